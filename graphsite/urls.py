@@ -1,0 +1,159 @@
+"""URL identity: the WHATWG serialisation of an http(s) URL, without fragment or credentials."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from ada_url import join_url
+
+OTHER_SCHEME = "<other scheme>"
+INVALID = "<invalid>"
+
+_WEB = ("http://", "https://")
+_SCHEME = re.compile(r"[\x00-\x20]*([a-zA-Z][a-zA-Z0-9+.-]*):")
+# A path and query that the WHATWG parser would leave as they are.
+_is_plain_path = re.compile(r"(?:/(?![.%])[\w~!$&()*+,;=:@.%-]*)+(?:\?[\w~!$&()*+,;=:@.%/?-]*)?", re.A).fullmatch
+_ignores_directory = re.compile(r"/|https?://").match
+_needs_only_directory = re.compile(r"[^?:\x00-\x20][^:]*").fullmatch
+_TRACKING = re.compile(
+    r"(?:utm_\w+|gclid|gclsrc|gad_source|gad_campaignid|gbraid|wbraid|dclid|srsltid|fbclid|msclkid|yclid|ttclid"
+    r"|twclid|igshid|li_fat_id|mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok|[mp]tm_\w+|pk_\w+)(?:=|$)",
+    re.I,
+)
+_NOT_A_PAGE = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|css|m?js|json|xml|txt|csv|pdf|docx?|xlsx?|pptx?|epub"
+    r"|zip|gz|tgz|bz2|xz|7z|rar|tar|exe|msi|dmg|iso|mp[34]|m4[av]|og[gv]|wav|webm|mov|avi|woff2?|[ot]tf)$",
+    re.I,
+)
+_MEMO_SIZE = 100_000
+
+
+def resolve(base: str, href: str) -> str:
+    """Return the identity of `href` as seen from `base`, or else OTHER_SCHEME or INVALID."""
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        scheme = _SCHEME.match(href)
+        return OTHER_SCHEME if scheme and scheme[1].lower() not in ("http", "https") else INVALID
+    if not url.startswith(_WEB):
+        return OTHER_SCHEME
+    url = url.partition("#")[0]
+    if "@" in url:
+        scheme_part, _, authority, rest = url.split("/", 3)
+        url = f"{scheme_part}//{authority.rpartition('@')[2]}/{rest}"
+    return url
+
+
+def normalise(url: str) -> str | None:
+    """Return the identity of an absolute http(s) URL, or None for anything else."""
+    identity = resolve("about:blank", url)
+    return identity if identity.startswith(_WEB) else None
+
+
+def resolve_all(base: str, hrefs: Sequence[str]) -> list[str]:
+    """`resolve` each href. Most links repeat those of neighbouring pages, so answers are remembered."""
+    site = origin(base)
+    anywhere, nearby = _memo(site), _memo(directory(base))
+    if len(anywhere) + len(nearby) > _MEMO_SIZE:
+        _memo.cache_clear()
+    remember = len(hrefs) < _MEMO_SIZE // 10  # a sitemap's entries do not repeat
+    prefix, path_start = site + "/", len(site)
+
+    def first_time(href: str) -> str:
+        if href.startswith(prefix) and _is_plain_path(href, path_start):
+            url = href
+        elif _is_plain_path(href) and not href.startswith("//"):
+            url = site + href
+        else:
+            url = resolve(base, href + "#" if href[-1] <= " " else href)
+        if remember:
+            if _ignores_directory(href):
+                anywhere[href] = url
+            elif _needs_only_directory(href):
+                nearby[href] = url
+        return url
+
+    # Only the end of a whole href is trimmed: a space before "#" is part of the URL.
+    heads = [href.partition("#")[0] if "#" in href else href.rstrip(_C0_OR_SPACE) for href in hrefs]
+    return [(anywhere.get(head) or nearby.get(head) or first_time(head)) if head else base for head in heads]
+
+
+_C0_OR_SPACE = "".join(map(chr, range(0x21)))
+
+
+@lru_cache(maxsize=64)
+def _memo(scope: str) -> dict[str, str]:
+    return {}
+
+
+def fragment_of(href: str) -> str | None:
+    """Return the fragment as a browser serialises it, or None where the href has none."""
+    _, mark, fragment = href.partition("#")
+    if not mark:
+        return None
+    return join_url("http://a/", "#" + fragment.encode(errors="replace").decode()).partition("#")[2]
+
+
+def encode_query(href: str, codec: str) -> str:
+    """Percent-encode the query in a page's legacy encoding, as a browser does."""
+    head, mark, fragment = href.partition("#")
+    path, question, query = head.partition("?")
+
+    def escape(run: re.Match[str]) -> str:
+        return quote(run[0].encode(codec, "xmlcharrefreplace"), safe="")
+
+    return path + question + re.sub(r"[^\x00-\x7f]+", escape, query) + mark + fragment
+
+
+def origin(url: str) -> str:
+    """Return `scheme://host[:port]` of a normalised URL."""
+    return url[: url.index("/", 8)]
+
+
+def host(url: str) -> str:
+    """Return the host of a normalised URL, without port or brackets."""
+    authority = url.split("/", 3)[2]
+    return authority[1 : authority.index("]")] if authority[0] == "[" else authority.partition(":")[0]
+
+
+def path(url: str) -> str:
+    """Return the path of a normalised URL, without its query."""
+    return url[url.index("/", 8) :].partition("?")[0]
+
+
+def directory(url: str) -> str:
+    """Return a normalised URL up to and including the last slash of its path."""
+    return url[: url.partition("?")[0].rindex("/") + 1]
+
+
+def segments(url: str) -> list[str]:
+    """Return the non-empty segments of a normalised URL's path."""
+    return [segment for segment in path(url).split("/") if segment]
+
+
+def without_tracking(url: str) -> str:
+    """Return the URL without the parameters that only label a visit, such as utm_source."""
+    location, _, query = url.partition("?")
+    if not query:
+        return url
+    kept = "&".join(parameter for parameter in query.split("&") if not _TRACKING.match(parameter))
+    return f"{location}?{kept}" if kept else location
+
+
+def twin_key(url: str) -> str:
+    """Return what URLs share when they differ only by tracking parameters or a final index.html."""
+    location, mark, query = without_tracking(url).partition("?")
+    if location.endswith("/index.html"):
+        return location.removesuffix("index.html") + mark + query
+    return url if "?" not in url else location + mark + query
+
+
+def may_be_page(url: str) -> bool:
+    """Guess from its name whether a URL that could not be read is HTML."""
+    return not _NOT_A_PAGE.search(path(url))
+
+
+def readable(url: str) -> str:
+    """Return the path and query as a person would write them."""
+    return unquote(url[url.index("/", 8) :])
