@@ -1,0 +1,143 @@
+"""Collectors that read a database through any DB-API connection."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from decimal import Decimal
+from itertools import accumulate
+from typing import Any
+from uuid import uuid4
+
+from graphsite.errors import UsageError
+from graphsite.publish.collectors import Fingerprint
+from graphsite.publish.drafts import log
+from graphsite.publish.entries import SitemapEntry, from_epoch
+
+_NAME = r'(?:[A-Za-z_]\w*|"\w+")'
+_COLUMN = re.compile(_NAME, re.A)
+_TABLE = re.compile(rf"{_NAME}(?:\.{_NAME})?", re.A)
+_PLACEHOLDERS = {"qmark": "?", "numeric": ":1", "named": ":entity_type", "format": "%s", "pyformat": "%s"}
+_BATCH = 5000
+_POSTGRES_IDLE = 0
+
+
+class QueryCollector:
+    """Entries from any query. Its columns are the path and, optionally, lastmod, changefreq and priority.
+
+    `query` is trusted SQL. Pass values in `parameters`, with the driver's own placeholders.
+    """
+
+    def __init__(
+        self,
+        connection: Any,
+        name: str,
+        query: str,
+        parameters: Sequence[object] | Mapping[str, object] = (),
+        changefreq: str | None = None,
+        priority: float | None = None,
+    ) -> None:
+        self.name, self.changefreq, self.priority = name, changefreq, priority
+        self._connection, self._query, self._parameters = connection, query, parameters
+
+    def collect(self) -> Iterator[SitemapEntry]:
+        without_path = 0
+        for row in self._rows():
+            path, updated, changefreq, priority, *_ = [*row, None, None, None]
+            if not path:
+                without_path += 1
+                continue
+            if isinstance(path, str) and not path.startswith(("/", "http://", "https://")):
+                path = "/" + path  # rewrite tables often leave the slash out
+            yield SitemapEntry(
+                path,
+                _from_unix_time(updated) if isinstance(updated, int | float | Decimal) else updated,
+                changefreq or self.changefreq,
+                self.priority if priority is None else priority,
+            )
+        if without_path:
+            log.warning("collector %r skips %d rows that have no path", self.name, without_path)
+
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(self.collect())
+
+    def _rows(self) -> Iterator[Iterable[Any]]:
+        connection = self._connection
+        arguments = (self._query, self._parameters) if self._parameters else (self._query,)
+        # psycopg loads a whole result unless its cursor is named, which keeps the rows on the server.
+        on_server = getattr(_driver(connection), "__name__", "") in ("psycopg", "psycopg2")
+        was_idle = on_server and connection.info.transaction_status == _POSTGRES_IDLE
+        cursor = (
+            connection.cursor(f"sitemap_{uuid4().hex}", withhold=True) if on_server else connection.cursor()
+        )
+        with closing(cursor):
+            try:
+                cursor.execute(*arguments)
+            finally:
+                if was_idle:  # end the transaction that this query began; the caller's own is left alone
+                    connection.commit()
+            while batch := cursor.fetchmany(_BATCH):
+                yield from (row.values() for row in batch) if isinstance(batch[0], Mapping) else batch
+
+
+class EntityCollector(QueryCollector):
+    """The rows of `table` (alias `e`), each at the `request_path` that `url_rewrite` gives it.
+
+    `where` is trusted SQL and goes into the query as it is: never build it from a user's input.
+    """
+
+    def __init__(
+        self,
+        connection: Any,
+        name: str,
+        table: str,
+        entity_type: str,
+        where: str | None = None,
+        updated_at_column: str | None = "updated_at",
+        changefreq: str | None = None,
+        priority: float | None = None,
+        *,
+        paramstyle: str | None = None,
+    ) -> None:
+        _check_identifier("table", table, _TABLE)
+        if updated_at_column is not None:
+            _check_identifier("updated_at_column", updated_at_column, _COLUMN)
+        style = paramstyle or getattr(_driver(connection), "paramstyle", "qmark")
+        if style not in _PLACEHOLDERS:
+            raise UsageError(f"paramstyle {style!r} is not one of {', '.join(_PLACEHOLDERS)}")
+        if where and style.endswith("format"):
+            where = where.replace("%", "%%")
+        columns = "url_rewrite.request_path" + (f", e.{updated_at_column}" if updated_at_column else "")
+        query = (
+            f"SELECT {columns} FROM {table} e JOIN url_rewrite ON url_rewrite.entity_uuid = e.uuid"
+            f" AND url_rewrite.entity_type = {_PLACEHOLDERS[style]}"
+            + (f" WHERE ({where}\n)" if where else "")  # the line break ends any comment
+            + (" ORDER BY 1, 2 DESC" if updated_at_column else " ORDER BY 1")
+        )
+        parameters = {"entity_type": entity_type} if style == "named" else (entity_type,)
+        super().__init__(connection, name, query, parameters, changefreq, priority)
+
+
+def _check_identifier(argument: str, value: str, form: re.Pattern[str]) -> None:
+    if not isinstance(value, str) or not form.fullmatch(value):
+        raise UsageError(
+            f"{argument} {value!r} is not an SQL identifier: use letters, digits and underscores"
+        )
+
+
+def _driver(connection: object) -> object:
+    """Return the DB-API module behind a connection, or behind a pool's proxy for one."""
+    # A proxy hands on attribute look-ups, so the method may be bound to the real connection.
+    for owner in (connection, getattr(getattr(connection, "commit", None), "__self__", None)):
+        for base in type(owner).__mro__:
+            for name in accumulate(base.__module__.split("."), "{}.{}".format):
+                if hasattr(sys.modules.get(name), "paramstyle"):
+                    return sys.modules[name]
+    return None
+
+
+def _from_unix_time(number: float | Decimal) -> Any:
+    """Read seconds or milliseconds from 1973 on. Any other number is left for the writer to report."""
+    if number == 0:
+        return None
+    return from_epoch(float(number) / (1000 if number >= 1e11 else 1)) if 1e8 <= number < 1e14 else number
