@@ -78,22 +78,24 @@ class _Reader:
         column = visits_column(table, address)
         if column is not None and not self._counts(table.heading(column) or "visits"):
             column = None
-        rows = [
-            (url, line, "" if column is None else cells[column])
-            for line, cells in table.rows
-            if is_address(cells[address])
-            and (url := self._page_url(to_reference(cells[address], self._base)))
-        ]
+        rows, not_urls, not_numbers = [], [], []
+        for line, cells in table.rows:
+            cell = cells[address]
+            if is_address(cell):
+                if url := self._page_url(to_reference(cell, self._base)):
+                    rows.append((url, line, "" if column is None else cells[column]))
+            elif not is_missing(cell) and not cell.startswith("("):  # "(other)", in any language
+                not_urls.append((line, cell))
         mark = decimal_mark(cell for _, _, cell in rows)
-        unread = []
         for url, line, cell in rows:
             visits = parse_number(cell, mark) if cell else None
             if visits is None and not is_missing(cell):
-                unread.append((line, cell))
+                not_numbers.append((line, cell))
             self._add(url, line, visits)
-        if unread:
-            message = "%s, line %d: %r is not a number of visits; %d such cells were not counted"
-            log.warning(message, table.name, *unread[0], len(unread))
+        for unread, kind in ((not_urls, "a URL or path"), (not_numbers, "a number of visits")):
+            if unread:
+                message = "%s, line %d: %.100r is not %s (cells left out: %d)"
+                log.warning(message, table.name, *unread[0], kind, len(unread))
 
     def _counts(self, metric: str) -> bool:
         """Visits are summed only where they count the same thing as the file's first table does."""

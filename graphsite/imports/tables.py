@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from operator import itemgetter
@@ -15,12 +16,13 @@ from graphsite.imports.cells import is_address, parse_number
 from graphsite.imports.files import Source
 
 _SAMPLE_ROWS = 1000
+_OPENING_BYTES = 10_000
 _NOTE_ROWS = 10
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _END = "\x1e"
 _PADDING = " \t\r\n\xa0\ufeff\u200b\u3000\x1a"
-_is_comment = re.compile(r"#(?!\d+$|[A-Z/0]+[!?]$|N/A$)|sep=.?$").match
+_may_be_comment = re.compile(r"#(?!\d+$)|sep=.?$").match
 _is_rule = re.compile(r"[-=_*+|:~ ]{3,}|```\w*").fullmatch
 _is_total = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt", re.I).fullmatch
 
@@ -85,27 +87,31 @@ def read_tables(source: Source, find_header: HeaderFinder = header_above_address
     codec = detect(content).codec or "utf-8"
     # Held as UTF-8, since StringIO would take four bytes for each character.
     content = content.decode(codec, "replace").encode()
-    if b"\0" in content[:1000]:
+    opening = content[:_OPENING_BYTES]
+    if opening.count(b"\0") > max(1, len(opening) / 1000):
         if source.has_siblings:
             return
         raise InputError(f"{source.name} is not text that can be read: save it as CSV in UTF-8")
 
-    def sections(separator: str) -> Iterator[tuple[list[Row], Iterator[Row], list[str], int]]:
-        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    def sections(text: bytes, separator: str) -> Iterator[tuple[list[Row], Iterator[Row], list[str], int]]:
+        lines = io.TextIOWrapper(io.BytesIO(text), "utf-8-sig", newline="")
         for rows in _sections(_rows(source.name, lines, separator)):
             head = list(islice(rows, _SAMPLE_ROWS))
             if found := find_header(head):
                 yield head, rows, *found
 
     def fit(separator: str) -> tuple[float, ...]:
-        try:
-            head, _, header, first = next(sections(separator))
-        except (InputError, StopIteration):  # the wrong separator can leave quotes unbalanced
-            return ()
-        return _fit(separator, header, [row.cells for row in head[first:]])
+        # An unclosed quote must not make the right separator lose: it is reported when the rows are read.
+        for unquoted in (False, True):
+            with suppress(InputError):
+                text = content.replace(b'"', b"") if unquoted else content
+                for head, _, header, first in sections(text, separator):
+                    return _fit(separator, header, [row.cells for row in head[first:]])
+                break
+        return ()
 
     present = [separator for separator in _SEPARATORS if separator.encode() in content]
-    for head, rest, header, first in sections(max([_NO_SEPARATOR, *present], key=fit)):
+    for head, rest, header, first in sections(content, max([_NO_SEPARATOR, *present], key=fit)):
         data = head[first:]
         width = len(header) or max((len(row.cells) for row in data), default=1)
         sample = [cells for _, cells in _records(source.name, data, header, width)]
@@ -127,15 +133,22 @@ def _rows(name: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
                     return
                 raise InputError(f"{name}, line {start}: a quotation mark is never closed")
             cells = [cell.strip(_PADDING) for cell in raw]
-            if not any(cells) or _is_rule(cells[0]):
+            if not any(cells) or (_is_rule(cells[0]) and not _has_address(cells)):
                 continue
-            if _is_comment(cells[0]) and (cells[0] != "#" or _filled(cells) == 1):  # "#" can head a column
+            if _may_be_comment(cells[0]) and _is_comment(cells):
                 comments += 1
             else:
                 yield Row(start, cells, comments)
                 comments = 0
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: this is not a row of a list or table ({error})") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A row can also start with a column headed "#", or with a title such as "#1 in town"."""
+    if cells[0] == "#":
+        return _filled(cells) == 1
+    return cells[0].startswith(("# ", "#/", "#http")) or not _has_address(cells)
 
 
 def _sections(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:

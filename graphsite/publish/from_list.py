@@ -39,6 +39,7 @@ _is_id_heading = re.compile(
     r"(?:\w+[ _])?(?:ids?|uuid|sku|slug|identifier)|(?:object|item|product)id", re.I
 ).fullmatch
 _is_rounded = re.compile(r"\d[.,]\d+E\+\d+").fullmatch
+_is_whole_float = re.compile(r"\d+[.,]0").fullmatch
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MAX_TITLE_ROWS = 20
 
@@ -173,6 +174,11 @@ class _Template:
 
     def bind(self, table: Table) -> tuple[_Addresser, list[int]]:
         columns = {field: self._column(table, field) for field in self._fields}
+        for ids in map(table.column, columns.values()):
+            if len(ids) > 1 and all(map(_is_whole_float, ids)):
+                raise InputError(
+                    f"{table.name}: ids such as {ids[0]} were saved as decimals; save them as integers"
+                )
 
         def address_of(cells: list[str]) -> str | None:
             if not all(cells[column] for column in columns.values()):

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence, Set
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import datetime, timedelta
@@ -126,9 +126,9 @@ class SitemapGenerator:
             live = PublishedSet(self._storage, _INDEX)
             # Taken before collecting: a change made meanwhile is then noticed by the next run.
             fingerprint, now, last = self._fingerprint(), self._now(), live.run
-            if last and not force and last.fingerprint == fingerprint:  # noqa: SIM102
-                if 0 <= now - last.time < self._max_age and live.is_intact():
-                    return GenerationResult(False, list(live.files), last.fingerprint, last.url_count)
+            is_current = last and last.fingerprint == fingerprint and 0 <= now - last.time < self._max_age
+            if last and is_current and not force and live.is_intact():
+                return GenerationResult(False, list(live.files), last.fingerprint, last.url_count)
             listing = Listing(self._place)
             drafts = self._draft_children(spool, listing)
             url_count = listing.finish()
@@ -143,7 +143,12 @@ class SitemapGenerator:
         for collector in self._collectors:
             splitter = Splitter(spool, self._limits, xml=True, compress=self._gzip)
             with reading(f"collector {collector.name!r}"):
-                listing.feed(collector.collect(), [splitter])
+                entries = collector.collect()
+                try:
+                    listing.feed(entries, [splitter])
+                finally:
+                    if isinstance(entries, Generator):  # frees its cursor when an entry is refused
+                        entries.close()
             for number, draft in enumerate(splitter.finish(), 1):
                 name = f"sitemap-{collector.name}{f'-{number}' if number > 1 else ''}.xml"
                 if (owner := owners.setdefault(name.lower(), collector.name)) != collector.name:
