@@ -58,7 +58,7 @@ class _Reader:
     def read_log(self, source: Source) -> None:
         self.lack = "of pages in it: the log has no successful GET of a page"
         counts = self._counts("hits")
-        site = self._site
+        site, pages = self._site, self.known.pages
 
         @lru_cache(maxsize=100_000)  # bounded, as click ids make every target different
         def page_url(target: str) -> str | None:
@@ -67,7 +67,8 @@ class _Reader:
             return self._page_url(target) if target.startswith("http") else None
 
         for target, line, hits in logs.read_hits(source):
-            if url := page_url(target):
+            # Most targets are a known page, spelled as its identity is.
+            if url := site + target if site + target in pages else page_url(target):
                 self._add(url, line, hits if counts else None)
 
     def read_table(self, table: Table) -> None:

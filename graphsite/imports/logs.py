@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import webencodings
 
@@ -14,6 +15,7 @@ _LOG_LINE = re.compile(r'^[^"\n]{1,500} \[\d\d?/\w+/\d{4}[^\]\n]*\] +"[^\n]*?" +
 _HIT = re.compile(r'(?:[^"\n]*+"GET ([^ "\n]++)[^"\n]*+" ++(?:2\d\d|304)\b)?+.*+\n')
 _ESCAPED_BYTE = re.compile(r"\\x([0-9a-fA-F]{2})")
 _LONGEST_LINE = 1 << 16
+_BLOCKS_AT_ONCE = 64
 
 
 def is_log(source: Source) -> bool:
@@ -21,21 +23,24 @@ def is_log(source: Source) -> bool:
 
 
 def read_hits(source: Source) -> Iterator[tuple[str, int, int]]:
-    """Yield each request target with its first line and hits, once for each block of the log."""
+    """Yield each request target with its first line and hits, once for each stretch of the log."""
     first_line = 1
-    for block in _whole_lines(source):
-        targets = _HIT.findall(block)
+    for targets in _stretches(source):
         position = 0
         for target, hits in Counter(targets).items():  # in order of first appearance
             if target:
                 position = targets.index(target, position)
                 # Servers write the raw bytes of a request as \xHH.
-                yield (
-                    _ESCAPED_BYTE.sub(r"%\1", target) if "\\" in target else target,
-                    first_line + position,
-                    hits,
-                )
+                unescaped = _ESCAPED_BYTE.sub(r"%\1", target) if "\\" in target else target
+                yield unescaped, first_line + position, hits
         first_line += len(targets)
+
+
+def _stretches(source: Source) -> Iterator[list[str]]:
+    """Yield the targets of many lines at once: the longer the stretch, the more repeats Counter absorbs."""
+    blocks = _whole_lines(source)
+    while targets := [target for block in islice(blocks, _BLOCKS_AT_ONCE) for target in _HIT.findall(block)]:
+        yield targets
 
 
 def _whole_lines(source: Source) -> Iterator[str]:
@@ -45,6 +50,7 @@ def _whole_lines(source: Source) -> Iterator[str]:
         if "\r" in text and "\n" not in text:
             text = text.replace("\r", "\n")
         end = text.rfind("\n") + 1
-        yield text[:end]
+        if end:
+            yield text[:end]
         unfinished = text[end:][:_LONGEST_LINE]
     yield unfinished + "\n"

@@ -22,7 +22,8 @@ _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _END = "\x1e"
 _PADDING = " \t\r\n\xa0\ufeff\u200b\u3000\x1a"
-_may_be_comment = re.compile(r"#(?!\d+$)|sep=.?$").match
+_may_be_noise = re.compile(r"[-#=_*+|:~`]|sep=").match
+_has_comment_mark = re.compile(r"#(?!\d+$)|sep=.?$").match
 _is_rule = re.compile(r"[-=_*+|:~ ]{3,}|```\w*").fullmatch
 _is_total = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt", re.I).fullmatch
 
@@ -84,9 +85,10 @@ def read_tables(source: Source, find_header: HeaderFinder = header_above_address
     from turbohtml.detect import detect
 
     content = source.whole()
-    codec = detect(content).codec or "utf-8"
-    # Held as UTF-8, since StringIO would take four bytes for each character.
-    content = content.decode(codec, "replace").encode()
+    text = content.decode(detect(content).codec or "utf-8", "replace")
+    del content  # a large file is in memory twice at most
+    content = text.encode()  # StringIO would take four bytes for each character
+    del text
     opening = content[:_OPENING_BYTES]
     if opening.count(b"\0") > max(1, len(opening) / 1000):
         if source.has_siblings:
@@ -133,19 +135,24 @@ def _rows(name: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
                     return
                 raise InputError(f"{name}, line {start}: a quotation mark is never closed")
             cells = [cell.strip(_PADDING) for cell in raw]
-            if not any(cells) or (_is_rule(cells[0]) and not _has_address(cells)):
+            if not any(cells):
                 continue
-            if _may_be_comment(cells[0]) and _is_comment(cells):
-                comments += 1
-            else:
-                yield Row(start, cells, comments)
-                comments = 0
+            if _may_be_noise(cells[0]):
+                if _is_comment(cells):
+                    comments += 1
+                    continue
+                if _is_rule(cells[0]) and not _has_address(cells):
+                    continue
+            yield Row(start, cells, comments)
+            comments = 0
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: this is not a row of a list or table ({error})") from None
 
 
 def _is_comment(cells: list[str]) -> bool:
     """A row can also start with a column headed "#", or with a title such as "#1 in town"."""
+    if not _has_comment_mark(cells[0]):
+        return False
     if cells[0] == "#":
         return _filled(cells) == 1
     return cells[0].startswith(("# ", "#/", "#http")) or not _has_address(cells)

@@ -19,8 +19,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _needs_no_encoding = re.compile(
     r"(?:/(?!\.)[\w~!$&()*+,;=:@.-]*+)++(?:\?[\w~!$&()*+,;=:@./?-]*+)?", re.A
 ).fullmatch
-_is_schema_date = re.compile(
-    r"[1-8]\d{3}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d))?", re.A
+_iso_date = re.compile(
+    r"[1-8]\d{3}-\d\d-\d\d(?:[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-](?:0\d|1[0-3]):[0-5]\d)?)?", re.A
 ).fullmatch
 _has_time = re.compile(r":|\dT\d").search
 _is_language = re.compile(r"[a-zA-Z]{2,8}(?:-[a-zA-Z0-9]{1,8})*|x-default").fullmatch
@@ -127,10 +127,13 @@ def spell_lastmod(value: object) -> tuple[str, datetime]:
 
 @lru_cache(maxsize=4096)
 def _spell_date_text(text: str) -> tuple[str, datetime]:
-    if _is_schema_date(text):
-        with suppress(ValueError):
-            exact = datetime.fromisoformat(text)
-            return text, exact if exact.tzinfo else exact.replace(tzinfo=UTC)
+    if found := _iso_date(text):  # nearly all of them, so kept quick
+        time, zone = found.groups()
+        spelled = f"{text[:10]}T{time}{zone or '+00:00'}" if time else text
+        try:
+            return spelled, datetime.fromisoformat(spelled if time else text + "T00:00Z")
+        except ValueError:
+            pass
     moment = dates.parse_date(text)
     if moment is None:
         fault = (

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from urllib.parse import quote
 
 from graphsite.errors import InputError, UsageError
@@ -95,13 +96,23 @@ def _entries(
             entry = SitemapEntry(locator.locate(address))
             if lastmod is not None and not is_missing(cells[lastmod]):
                 entry.lastmod = spell_lastmod(cells[lastmod])[0]
-            if changefreq is not None and not is_missing(cells[changefreq]):
-                entry.changefreq = spell_changefreq(cells[changefreq])
-            if priority is not None and not is_missing(cells[priority]):
-                entry.priority = float(spell_priority(cells[priority].replace(",", ".")))
+            if changefreq is not None:
+                entry.changefreq = _changefreq(cells[changefreq])
+            if priority is not None:
+                entry.priority = _priority(cells[priority])
         except ValueError as error:
             raise InputError(f"{table.name}, line {line} ({quoted(cells[taken[0]])}): {error}") from None
         yield entry
+
+
+@lru_cache(maxsize=64)
+def _changefreq(cell: str) -> str | None:
+    return None if is_missing(cell) else spell_changefreq(cell)
+
+
+@lru_cache(maxsize=1024)
+def _priority(cell: str) -> float | None:
+    return None if is_missing(cell) else float(spell_priority(cell.replace(",", ".")))
 
 
 def _field_column(table: Table, field: str, taken: list[int]) -> int | None:

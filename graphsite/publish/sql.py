@@ -2,10 +2,11 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from decimal import Decimal
-from itertools import accumulate
+from hashlib import sha256
+from itertools import accumulate, chain
 from typing import Any
 from uuid import uuid4
 
@@ -42,7 +43,7 @@ class QueryCollector:
 
     def collect(self) -> Iterator[SitemapEntry]:
         without_path = 0
-        for row in self._rows():
+        for row in chain.from_iterable(self._batches()):
             path, updated, changefreq, priority, *_ = [*row, None, None, None]
             if not path:
                 without_path += 1
@@ -51,7 +52,7 @@ class QueryCollector:
                 path = "/" + path  # rewrite tables often leave the slash out
             yield SitemapEntry(
                 path,
-                _from_unix_time(updated) if isinstance(updated, int | float | Decimal) else updated,
+                _as_lastmod(updated),
                 changefreq or self.changefreq,
                 self.priority if priority is None else priority,
             )
@@ -59,9 +60,17 @@ class QueryCollector:
             log.warning("collector %r skips %d rows that have no path", self.name, without_path)
 
     def fingerprint(self) -> Fingerprint:
-        return Fingerprint.of(self.collect())
+        """Digest the rows as they come, which is much quicker than making entries of them."""
+        count, latest, digest = 0, [], sha256(repr((self.changefreq, self.priority)).encode())
+        for batch in self._batches():
+            count += len(batch)
+            digest.update(repr(batch).encode())
+            updates = [row[1] for row in batch if len(row) > 1 and row[1]]
+            with suppress(TypeError, ValueError):  # none, or of mixed types; the digest has them anyway
+                latest.append(SitemapEntry("/", _as_lastmod(max(updates))))
+        return Fingerprint(count, Fingerprint.of(latest).newest, digest.hexdigest())
 
-    def _rows(self) -> Iterator[Iterable[Any]]:
+    def _batches(self) -> Iterator[list[tuple[Any, ...]]]:
         connection = self._connection
         arguments = (self._query, self._parameters) if self._parameters else (self._query,)
         # psycopg loads a whole result unless its cursor is named, which keeps the rows on the server.
@@ -77,7 +86,9 @@ class QueryCollector:
                 if was_idle:  # end the transaction that this query began; the caller's own is left alone
                     connection.commit()
             while batch := cursor.fetchmany(_BATCH):
-                yield from (row.values() for row in batch) if isinstance(batch[0], Mapping) else batch
+                yield list(
+                    map(tuple, (row.values() for row in batch) if isinstance(batch[0], Mapping) else batch)
+                )
 
 
 class EntityCollector(QueryCollector):
@@ -136,8 +147,10 @@ def _driver(connection: object) -> object:
     return None
 
 
-def _from_unix_time(number: float | Decimal) -> Any:
-    """Read seconds or milliseconds from 1973 on. Any other number is left for the writer to report."""
-    if number == 0:
-        return None
-    return from_epoch(float(number) / (1000 if number >= 1e11 else 1)) if 1e8 <= number < 1e14 else number
+def _as_lastmod(value: Any) -> Any:
+    """Read a number as Unix seconds or milliseconds from 1973 on. The writer reports any other."""
+    if not isinstance(value, (int, float, Decimal)):
+        return value
+    if 1e8 <= value < 1e14:
+        return from_epoch(float(value) / (1000 if value >= 1e11 else 1))
+    return value or None
