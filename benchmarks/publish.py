@@ -42,9 +42,7 @@ def database(folder, count):
     connection.execute("CREATE TABLE product (uuid INTEGER PRIMARY KEY, updated_at)")
     connection.execute("CREATE TABLE url_rewrite (entity_uuid, entity_type, request_path)")
     for number, entry in enumerate(entries(count)):
-        connection.execute(
-            "INSERT INTO product VALUES (?, ?)", (number, f"{entry.lastmod:%Y-%m-%d %H:%M:%S}")
-        )
+        connection.execute("INSERT INTO product VALUES (?, ?)", (number, f"{entry.lastmod:%Y-%m-%d %H:%M:%S}"))
         connection.execute("INSERT INTO url_rewrite VALUES (?, 'product', ?)", (number, entry.path))
     connection.commit()
     products = EntityCollector(connection, "products", "product", "product")

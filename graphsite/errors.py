@@ -1,5 +1,10 @@
 """What is wrong with a call is one of these; what is wrong with a site is a finding."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphsite.graph import AssetGraph
+
 
 class GraphsiteError(Exception):
     """The base of every error that graphsite raises. Its message is one line, fit to show a user."""
@@ -41,3 +46,11 @@ class MissingExtraError(GraphsiteError, ImportError):
     def __str__(self) -> str:
         extra = self.args[0]
         return f"this needs the {extra} extra: in your clone of graphsite, run pip install '.[{extra}]'"
+
+
+class CrawlInterrupted(KeyboardInterrupt):
+    """Ctrl-C during `crawl`. The graph so far is usable, and its `populate` carries on."""
+
+    def __init__(self, graph: "AssetGraph") -> None:
+        super().__init__("the graph so far is this exception's .graph (in a notebook, sys.last_value.graph)")
+        self.graph = graph

@@ -36,13 +36,9 @@ _STATUSES = {str(status.value) for status in HTTPStatus}
 def address_column(table: Table, base: str | None) -> int | None:
     """Prefer the column that is on the site, then the one about the row's own page, then the fullest."""
     site = _site(base) if base else None
-    found = {
-        index: [cell for cell in table.column(index) if is_address(cell)] for index in range(table.width)
-    }
+    found = {index: [cell for cell in table.column(index) if is_address(cell)] for index in range(table.width)}
     on_site = {
-        index: sum(
-            base is None or _site(urls.resolve(base, to_reference(cell, base))) == site for cell in cells
-        )
+        index: sum(base is None or _site(urls.resolve(base, to_reference(cell, base))) == site for cell in cells)
         for index, cells in found.items()
     }
     most_on_site, most = max(on_site.values()), max(map(len, found.values()))

@@ -28,9 +28,7 @@ _READ_ERRORS = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
 class Source:
     """The unpacked bytes of one file, to be read once. `head` is their beginning."""
 
-    def __init__(
-        self, name: str, stream: IO[bytes], *, packed: bool = False, has_siblings: bool = False
-    ) -> None:
+    def __init__(self, name: str, stream: IO[bytes], *, packed: bool = False, has_siblings: bool = False) -> None:
         self.name, self.has_siblings = name, has_siblings
         self._stream, self._packed = stream, packed
         self.head = self._read()
@@ -40,9 +38,7 @@ class Source:
         for chunk in chain([self.head], iter(self._read, b"")):
             size += len(chunk)
             if self._packed and size > MAX_UNPACKED_BYTES:
-                raise InputError(
-                    f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB"
-                )
+                raise InputError(f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB")
             yield chunk
 
     def whole(self) -> bytes:
@@ -122,9 +118,7 @@ def _members(name: str, stream: IO[bytes]) -> Iterator[Source]:
         for member in pages or members:
             with archive.open(member) as content:
                 label = f"{name} ({member.filename!r})"
-                yield _gunzipped(
-                    Source(label, content, packed=True, has_siblings=not pages and len(members) > 1)
-                )
+                yield _gunzipped(Source(label, content, packed=True, has_siblings=not pages and len(members) > 1))
 
 
 def _workbook_error(name: str) -> InputError:

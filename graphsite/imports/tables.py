@@ -65,9 +65,7 @@ def header_above_addresses(rows: Sequence[Row]) -> tuple[list[str], int] | None:
         """Tell "Site,https://example.com" from data by the wider header that follows it."""
         if index >= _NOTE_ROWS:
             return False
-        above, below = (
-            max(map(_headings, part), default=0) for part in (cells[:index], cells[index:_NOTE_ROWS])
-        )
+        above, below = (max(map(_headings, part), default=0) for part in (cells[:index], cells[index:_NOTE_ROWS]))
         return below > max(above, _filled(cells[index]))
 
     starts = (index for index, row in enumerate(cells) if _has_address(row) and not is_note(index))
@@ -171,9 +169,7 @@ def _sections(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
     return map(itemgetter(1), groupby(rows, section))
 
 
-def _records(
-    name: str, rows: Iterable[Row], header: list[str], width: int
-) -> Iterator[tuple[int, list[str]]]:
+def _records(name: str, rows: Iterable[Row], header: list[str], width: int) -> Iterator[tuple[int, list[str]]]:
     for line, cells, _ in rows:
         if cells == header or (width > 1 and _is_total(cells[0]) and not _has_address(cells)):
             continue

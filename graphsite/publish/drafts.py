@@ -27,9 +27,7 @@ MAX_URLS = 50_000
 MAX_BYTES = 50_000_000  # the protocol allows 52,428,800; this suits either reading of "50 MB"
 MAX_URL_LENGTH = 2047
 
-_OPENING = (
-    '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"{}>\n'
-)
+_OPENING = '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"{}>\n'
 _URLSET = _OPENING.format("urlset", "")
 _URLSET_WITH_LINKS = _OPENING.format("urlset", ' xmlns:xhtml="http://www.w3.org/1999/xhtml"')
 _URLSET_END = "</urlset>\n"
@@ -109,9 +107,7 @@ def draft_index(spool: IO[bytes], folder_url: str, children: Mapping[str, Draft]
         f"{f'<lastmod>{child.newest}</lastmod>' if child.newest else ''}</sitemap>\n"
         for name, child in children.items()
     ]
-    return _draft(
-        spool, "".join([_OPENING.format("sitemapindex", ""), *lines, "</sitemapindex>\n"]), compress
-    )
+    return _draft(spool, "".join([_OPENING.format("sitemapindex", ""), *lines, "</sitemapindex>\n"]), compress)
 
 
 class Splitter:

@@ -16,9 +16,7 @@ CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "neve
 # WHATWG URLs may hold these, but RFC 3986 and the sitemap schema do not allow them.
 _NOT_IN_URI = re.compile(r"[^\w~!$&'()*+,;=:@./?%-]|%(?![0-9a-fA-F]{2})", re.A)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_needs_no_encoding = re.compile(
-    r"(?:/(?!\.)[\w~!$&()*+,;=:@.-]*+)++(?:\?[\w~!$&()*+,;=:@./?-]*+)?", re.A
-).fullmatch
+_needs_no_encoding = re.compile(r"(?:/(?!\.)[\w~!$&()*+,;=:@.-]*+)++(?:\?[\w~!$&()*+,;=:@./?-]*+)?", re.A).fullmatch
 _iso_date = re.compile(
     r"[1-8]\d{3}-\d\d-\d\d(?:[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(Z|[+-](?:0\d|1[0-3]):[0-5]\d)?)?", re.A
 ).fullmatch
@@ -136,9 +134,7 @@ def _spell_date_text(text: str) -> tuple[str, datetime]:
             pass
     moment = dates.parse_date(text)
     if moment is None:
-        fault = (
-            "is ambiguous, as day and month could be swapped" if dates.is_ambiguous(text) else "is not a date"
-        )
+        fault = "is ambiguous, as day and month could be swapped" if dates.is_ambiguous(text) else "is not a date"
         raise ValueError(f"lastmod {text!r} {fault}; write it as YYYY-MM-DD")
     return spell_lastmod(moment if _has_time(text) else moment.date())
 

@@ -36,9 +36,7 @@ _LOOKS_LIKE: dict[str, Callable[[str], object]] = {
     "changefreq": lambda cell: cell.lower() in CHANGEFREQS,
     "priority": re.compile(r"\d?[.,]\d+|[01]").fullmatch,
 }
-_is_id_heading = re.compile(
-    r"(?:\w+[ _])?(?:ids?|uuid|sku|slug|identifier)|(?:object|item|product)id", re.I
-).fullmatch
+_is_id_heading = re.compile(r"(?:\w+[ _])?(?:ids?|uuid|sku|slug|identifier)|(?:object|item|product)id", re.I).fullmatch
 _is_rounded = re.compile(r"\d[.,]\d+E\+\d+").fullmatch
 _is_whole_float = re.compile(r"\d+[.,]0").fullmatch
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -59,22 +57,16 @@ def read_list(
     return _read(file, base, None if url_template is None else _Template(url_template, base))
 
 
-def _read(
-    file: str | os.PathLike[str], base: str | None, template: "_Template | None"
-) -> Iterator[SitemapEntry]:
+def _read(file: str | os.PathLike[str], base: str | None, template: "_Template | None") -> Iterator[SitemapEntry]:
     is_empty, warned = True, False
     for source in open_sources(file):
         if is_log(source):
             raise InputError(f"{source.name} is an access log, not a list of the pages to publish")
         for table in read_tables(source, template.find_header if template else header_above_addresses):
-            for entry in _entries(
-                table, base, *(template.bind(table) if template else _bind_urls(table, base))
-            ):
+            for entry in _entries(table, base, *(template.bind(table) if template else _bind_urls(table, base))):
                 is_empty = False
                 if base and not warned and not (entry.path + "/").startswith(base):
-                    log.warning(
-                        "%s is not below the base URL %s; search engines may ignore it", entry.path, base
-                    )
+                    log.warning("%s is not below the base URL %s; search engines may ignore it", entry.path, base)
                     warned = True
                 yield entry
     if is_empty:
@@ -82,9 +74,7 @@ def _read(
         raise InputError(f"{name_of(file)} has no {lack}")
 
 
-def _entries(
-    table: Table, base: str | None, address_of: _Addresser, taken: list[int]
-) -> Iterator[SitemapEntry]:
+def _entries(table: Table, base: str | None, address_of: _Addresser, taken: list[int]) -> Iterator[SitemapEntry]:
     locator = Locator(base)
     lastmod, changefreq, priority = (_field_column(table, field, taken) for field in _HEADINGS)
     for line, cells in table.rows:
@@ -122,18 +112,12 @@ def _field_column(table: Table, field: str, taken: list[int]) -> int | None:
         return named[0]
     for index in range(table.width):
         values = [cell for cell in table.column(index) if not is_missing(cell)]
-        if (
-            index in taken
-            or not values
-            or sum(bool(_LOOKS_LIKE[field](cell)) for cell in values) * 2 < len(values)
-        ):
+        if index in taken or not values or sum(bool(_LOOKS_LIKE[field](cell)) for cell in values) * 2 < len(values):
             continue
         if not table.header or field == "changefreq":
             return index
         if field == "lastmod":  # it could as well be when the page expires
-            log.warning(
-                "%s: column %r is not used; head it lastmod if it is that", table.name, table.heading(index)
-            )
+            log.warning("%s: column %r is not used; head it lastmod if it is that", table.name, table.heading(index))
     return None
 
 
@@ -143,11 +127,7 @@ def _key(heading: str) -> str:
 
 def _bind_urls(table: Table, base: str | None) -> tuple[_Addresser, list[int]]:
     column = address_column(table, base) or 0
-    if (
-        table.width == 1
-        and table.header
-        and not re.search(r"url|path|page|loc|link|addr", _key(table.header[0]))
-    ):
+    if table.width == 1 and table.header and not re.search(r"url|path|page|loc|link|addr", _key(table.header[0])):
         log.warning("%s: %r was taken for a heading, as it is not a URL or path", table.name, table.header[0])
 
     def address_of(cells: list[str]) -> str | None:
@@ -187,9 +167,7 @@ class _Template:
         columns = {field: self._column(table, field) for field in self._fields}
         for ids in map(table.column, columns.values()):
             if len(ids) > 1 and all(map(_is_whole_float, ids)):
-                raise InputError(
-                    f"{table.name}: ids such as {ids[0]} were saved as decimals; save them as integers"
-                )
+                raise InputError(f"{table.name}: ids such as {ids[0]} were saved as decimals; save them as integers")
 
         def address_of(cells: list[str]) -> str | None:
             if not all(cells[column] for column in columns.values()):
@@ -210,9 +188,7 @@ class _Template:
         column = next((index for index in range(table.width) if table.column(index)), 0)
         first, *others = table.column(column) or [""]
         if len(others) > 2 and all(map(str.isdigit, others)) and not any(map(str.isdigit, first)):
-            raise InputError(
-                f"{table.name}: {first!r} could be a heading or an id; head the column {field!r}"
-            )
+            raise InputError(f"{table.name}: {first!r} could be a heading or an id; head the column {field!r}")
         return column
 
 

@@ -152,9 +152,7 @@ class SitemapGenerator:
             for number, draft in enumerate(splitter.finish(), 1):
                 name = f"sitemap-{collector.name}{f'-{number}' if number > 1 else ''}.xml"
                 if (owner := owners.setdefault(name.lower(), collector.name)) != collector.name:
-                    raise PublishError(
-                        f"collectors {owner!r} and {collector.name!r} both need {name}; rename one"
-                    )
+                    raise PublishError(f"collectors {owner!r} and {collector.name!r} both need {name}; rename one")
                 drafts[f"{name}.gz" if self._gzip else name] = draft
         return drafts
 

@@ -79,9 +79,7 @@ class SitemapServiceClient:
         if isinstance(reply, dict):
             count = next((reply[key] for key in ("count", "total", type) if key in reply), None)
         if not re.fullmatch(r"[0-9]{1,18}", str(count)):
-            raise ServiceError(
-                f"{self.base_url}sitemap/count did not answer with a number, a count or a total"
-            )
+            raise ServiceError(f"{self.base_url}sitemap/count did not answer with a number, a count or a total")
         return int(count)
 
     def list_urls(
@@ -212,9 +210,7 @@ class ServiceCollector:
             try:
                 lastmod = from_epoch(float(stamp) / 1000) if stamp else None
             except (ValueError, TypeError, OverflowError):
-                raise ServiceError(
-                    f"sitemap entry {path!r}: {stamp!r} is not in epoch milliseconds"
-                ) from None
+                raise ServiceError(f"sitemap entry {path!r}: {stamp!r} is not in epoch milliseconds") from None
             yield SitemapEntry(path, lastmod, self.changefreq, self.priority)
 
 
@@ -222,6 +218,4 @@ def _assumed_path(entry: dict[str, Any]) -> str:
     for field in ("path", "url", "loc"):
         if isinstance(value := entry.get(field), str):
             return value
-    raise ServiceError(
-        f"an entry has no path, url or loc, only {list(entry)}: give ServiceCollector a path= function"
-    )
+    raise ServiceError(f"an entry has no path, url or loc, only {list(entry)}: give ServiceCollector a path= function")

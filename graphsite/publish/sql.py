@@ -76,9 +76,7 @@ class QueryCollector:
         # psycopg loads a whole result unless its cursor is named, which keeps the rows on the server.
         on_server = getattr(_driver(connection), "__name__", "") in ("psycopg", "psycopg2")
         was_idle = on_server and connection.info.transaction_status == _POSTGRES_IDLE
-        cursor = (
-            connection.cursor(f"sitemap_{uuid4().hex}", withhold=True) if on_server else connection.cursor()
-        )
+        cursor = connection.cursor(f"sitemap_{uuid4().hex}", withhold=True) if on_server else connection.cursor()
         with closing(cursor):
             try:
                 cursor.execute(*arguments)
@@ -86,9 +84,7 @@ class QueryCollector:
                 if was_idle:  # end the transaction that this query began; the caller's own is left alone
                     connection.commit()
             while batch := cursor.fetchmany(_BATCH):
-                yield list(
-                    map(tuple, (row.values() for row in batch) if isinstance(batch[0], Mapping) else batch)
-                )
+                yield list(map(tuple, (row.values() for row in batch) if isinstance(batch[0], Mapping) else batch))
 
 
 class EntityCollector(QueryCollector):
@@ -131,9 +127,7 @@ class EntityCollector(QueryCollector):
 
 def _check_identifier(argument: str, value: str, form: re.Pattern[str]) -> None:
     if not isinstance(value, str) or not form.fullmatch(value):
-        raise UsageError(
-            f"{argument} {value!r} is not an SQL identifier: use letters, digits and underscores"
-        )
+        raise UsageError(f"{argument} {value!r} is not an SQL identifier: use letters, digits and underscores")
 
 
 def _driver(connection: object) -> object:

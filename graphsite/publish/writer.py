@@ -46,9 +46,7 @@ class _Output:
     def named(cls, file: str | os.PathLike[str], extension: str, gzip: bool) -> Self:
         path = Path(file)
         if not path.name or os.fspath(file).endswith(("/", os.sep)):
-            raise UsageError(
-                f"{os.fspath(file)!r} is a folder; name the file, as in public/sitemap{extension}"
-            )
+            raise UsageError(f"{os.fspath(file)!r} is a folder; name the file, as in public/sitemap{extension}")
         if path.suffix.lower() == ".gz":
             path, gzip = path.with_suffix(""), True
         if path.suffix.lower() != extension:
@@ -59,9 +57,7 @@ class _Output:
     def name(self) -> str:
         return self.stem + self.extension
 
-    def arrange(
-        self, parts: list[Draft], live: PublishedSet, spool: IO[bytes], base: str
-    ) -> dict[str, Draft]:
+    def arrange(self, parts: list[Draft], live: PublishedSet, spool: IO[bytes], base: str) -> dict[str, Draft]:
         """Name the parts, and add an index where one is needed."""
         names = [f"{self.stem}-{number}{self.extension}" for number in range(1, len(parts) + 1)]
         if self.xml:
@@ -113,9 +109,7 @@ def write_sitemaps(
         plans = []
         for output, splitter in zip(outputs, splitters, strict=True):
             live = PublishedSet(FolderStorage(output.folder), output.name)
-            plans.append(
-                (output.folder, live, output.arrange(splitter.finish(), live, spool, locator.folder))
-            )
+            plans.append((output.folder, live, output.arrange(splitter.finish(), live, spool, locator.folder)))
         for _, live, drafts in plans:
             live.replace(drafts)
     return WrittenSitemaps([folder / name for folder, _, drafts in plans for name in drafts], url_count)

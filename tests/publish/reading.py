@@ -30,16 +30,11 @@ def listed(file):
         return file.read_text().splitlines()
     if parse(file).tag == NAMESPACE + "urlset":
         return values(file)
-    return [
-        url for child in values(file) for url in listed(file.with_name(unquote(child.rpartition("/")[2])))
-    ]
+    return [url for child in values(file) for url in listed(file.with_name(unquote(child.rpartition("/")[2])))]
 
 
 def alternates(file):
-    return [
-        {link.get("hreflang"): link.get("href") for link in entry.iterfind("{*}link")}
-        for entry in parse(file)
-    ]
+    return [{link.get("hreflang"): link.get("href") for link in entry.iterfind("{*}link")} for entry in parse(file)]
 
 
 def snapshot(folder):

@@ -26,9 +26,7 @@ def stop_at(step, patch, stop):
     steps = itertools.count()
 
     def guarded(original):
-        return lambda *arguments, **options: (
-            stop() if next(steps) == step else original(*arguments, **options)
-        )
+        return lambda *arguments, **options: stop() if next(steps) == step else original(*arguments, **options)
 
     for name in ("replace", "unlink", "fsync"):
         patch.setattr(os, name, guarded(getattr(os, name)))
@@ -98,9 +96,7 @@ SitemapGenerator("https://example.com", sys.argv[1], collectors=[collector], max
 
 def test_two_processes_take_turns(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    runs = [
-        subprocess.Popen([sys.executable, "-c", ANOTHER_PROCESS, tmp_path, name], **pipes) for name in "ab"
-    ]
+    runs = [subprocess.Popen([sys.executable, "-c", ANOTHER_PROCESS, tmp_path, name], **pipes) for name in "ab"]
     for run in runs:
         run.stdout.readline()
     for run in runs:

@@ -33,13 +33,11 @@ def test_a_list_of_urls_and_paths(read):
         ("url,lastmod,changefreq,priority\n/café,2026-03-14,weekly,0.8\n/b,,,\n", "utf-8-sig"),
         ("/café,2026-03-14,weekly,0.8\n/b\n", "utf-8"),
         (
-            "Priority\tTitle\tLast Modified\tChange frequency\tLoc\n"
-            ".8\tA\t14/03/2026\tWeekly\t/café\n\tB\tN/A\t\t/b",
+            "Priority\tTitle\tLast Modified\tChange frequency\tLoc\n.8\tA\t14/03/2026\tWeekly\t/café\n\tB\tN/A\t\t/b",
             "utf-16",
         ),
         (
-            "sep=;\r\nSeiten, März;;;\r\nAdresse;lastmod;Takt;Priorität\r\n"
-            "/café;14.03.2026;weekly;0,8\r\n/b;;;\r\n;;;",
+            "sep=;\r\nSeiten, März;;;\r\nAdresse;lastmod;Takt;Priorität\r\n/café;14.03.2026;weekly;0,8\r\n/b;;;\r\n;;;",
             "cp1252",
         ),
         (

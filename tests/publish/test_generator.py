@@ -14,9 +14,7 @@ from tests.publish.reading import SITE, Listed, alternates, listed, pages, snaps
 @pytest.fixture
 def generator(tmp_path):
     def generator(*collectors, base_url=SITE, **options):
-        return SitemapGenerator(
-            base_url, tmp_path, collectors=collectors or [StaticCollector(["/a"])], **options
-        )
+        return SitemapGenerator(base_url, tmp_path, collectors=collectors or [StaticCollector(["/a"])], **options)
 
     return generator
 
@@ -155,9 +153,7 @@ def test_locales_are_checked(generator, options):
 
 
 def test_a_static_path_without_a_slash_is_skipped_and_logged(caplog):
-    assert list(StaticCollector(["about", "/a"], priority=0.4).collect()) == [
-        SitemapEntry("/a", priority=0.4)
-    ]
+    assert list(StaticCollector(["about", "/a"], priority=0.4).collect()) == [SitemapEntry("/a", priority=0.4)]
     assert "'about'" in caplog.text
 
 

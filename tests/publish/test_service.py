@@ -51,9 +51,7 @@ def test_an_unknown_type_raises_before_any_request(service, client):
 
 def test_neither_a_short_page_nor_an_empty_one_ends_the_walk(service, client, caplog):
     empty = 200, {"results": [], "nextCursor": 0}
-    service.override = lambda path, query: (
-        empty if path == "/sitemap/urls" and "cursor" not in query else None
-    )
+    service.override = lambda path, query: empty if path == "/sitemap/urls" and "cursor" not in query else None
     assert list(client.iter_urls("job")) == service.entries
     assert caplog.text == ""
 

@@ -10,9 +10,7 @@ from tests.publish.reading import SITE, listed, values
 
 
 def products(connection, **options):
-    return EntityCollector(
-        connection, **{"name": "products", "table": "product", "entity_type": "product"} | options
-    )
+    return EntityCollector(connection, **{"name": "products", "table": "product", "entity_type": "product"} | options)
 
 
 def paths(collector):
@@ -78,9 +76,7 @@ def test_any_query_with_parameters(shop, tmp_path):
     mark = "?" if isinstance(shop, sqlite3.Connection) else "%s"
     query = f"SELECT '/blog/' || slug, 1773484200, 'yearly', 0.25 FROM post WHERE slug = {mark}"
     publish(tmp_path, QueryCollector(shop, "blog", query, ["hello"], changefreq="daily"))
-    found = [
-        values(tmp_path / "sitemap-blog.xml", tag)[0] for tag in ("loc", "lastmod", "changefreq", "priority")
-    ]
+    found = [values(tmp_path / "sitemap-blog.xml", tag)[0] for tag in ("loc", "lastmod", "changefreq", "priority")]
     assert found == [f"{SITE}/blog/hello", "2026-03-14T10:30:00+00:00", "yearly", "0.25"]
 
 

@@ -138,9 +138,7 @@ def test_it_splits_by_size(write, tmp_path):
 
 def test_the_index_has_each_childs_newest_lastmod(write):
     times = ["2026-03-14T23:00:00-05:00", "2026-03-15", None, "2026-01-01", None]
-    index = write(
-        [SitemapEntry(f"/{n}", time) for n, time in enumerate(times)], max_urls=2, base_url=SITE + "/maps"
-    )
+    index = write([SitemapEntry(f"/{n}", time) for n, time in enumerate(times)], max_urls=2, base_url=SITE + "/maps")
     assert values(index, "lastmod") == [times[0], "2026-01-01", None]
     assert values(index)[0] == f"{SITE}/maps/sitemap-1.xml"
 

@@ -1,0 +1,1 @@
+"""What the graph says about a site: reach, orphans, findings and changes."""

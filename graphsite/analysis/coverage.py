@@ -1,0 +1,137 @@
+"""How much of the site the graph holds. It is worked out from the graph alone, so a saved one says the same."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from graphsite import urls
+from graphsite.analysis.reach import Reach
+from graphsite.model.parts import UNREADABLE
+from graphsite.model.registry import GUESS, ROBOTS, SITEMAP
+from graphsite.model.trouble import Trouble
+from graphsite.store.store import Store
+
+_LIMITS = (Trouble.LIMIT, Trouble.TOO_LARGE)
+
+
+def why_unread(store: Store, sitemap: int) -> str | None:
+    """Say what kept a sitemap from being read whole, if anything did."""
+    final = store.chain(sitemap)[-1]
+    record = store.records[final]
+    if record.trouble == Trouble.ROBOTS:
+        return "robots.txt forbids reading it (see --ignore-robots)"
+    if reason := store.failure(sitemap) or record.error:
+        return f"it is past {reason}" if record.trouble == Trouble.LIMIT else reason
+    if not record.loaded:
+        return "it has not been loaded"
+    if final not in store.sitemaps:
+        return f"it is not a sitemap, but {record.content_type or 'something else'}"
+    return next((problem.message for problem in record.problems if problem.code == UNREADABLE), None)
+
+
+class Coverage:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @cached_property
+    def unread_sitemaps(self) -> dict[int, str]:
+        """Each sitemap that was not read whole, as it was named, with the reason."""
+        store = self._store
+        named = {asset for asset, via in store.via.items() if via & SITEMAP}
+        # A redirect's target is spoken for by its source, except in a loop, where nothing else would speak.
+        passed = {hop for asset in named for hop in store.chain(asset)[1:] if asset not in store.chain(hop)}
+        candidates = sorted((named | store.sitemaps.keys()) - passed, key=store.urls.__getitem__)
+        wanted = (asset for asset in candidates if store.records[asset].trouble != Trouble.EXCLUDED)
+        return {asset: reason for asset in wanted if (reason := why_unread(store, asset))}
+
+    @cached_property
+    def sitemap_gaps(self) -> list[str]:
+        """Why the sitemaps' list of pages may not be whole."""
+        store = self._store
+        failed = dict(self.unread_sitemaps)
+        for asset, via in store.via.items():
+            record = store.records[asset]
+            if via & (GUESS | ROBOTS) and not via & SITEMAP and asset not in failed:
+                faults = (problem.message for problem in record.problems if problem.code == UNREADABLE)
+                is_gap = record.server_failed or record.trouble == Trouble.TOO_LARGE
+                if reason := (store.failure(asset) or record.error) if is_gap else next(faults, None):
+                    failed[asset] = reason
+        gaps = sorted(f"{store.urls[asset]} could not be read whole: {why}" for asset, why in failed.items())
+        return gaps if len(gaps) <= 5 else [*gaps[:4], f"{len(gaps) - 4:,} more sitemaps could not be read whole"]
+
+    @cached_property
+    def incomplete_because(self) -> list[str]:
+        store, reached = self._store, self._store.derived(Reach).reached
+        groups: dict[str, list[int]] = defaultdict(list)
+        for asset in self._unread:
+            record = store.records[asset]
+            if record.trouble == Trouble.LIMIT:
+                groups[f"not requested, because of {record.error}"].append(asset)
+            elif asset in store.via and not store.type_of(asset).is_page:
+                continue
+            elif record.trouble == Trouble.TOO_LARGE:
+                groups[f"not read, being {record.error}"].append(asset)
+            elif record.trouble == Trouble.HOST_DOWN:
+                groups["not requested, because the site had stopped answering"].append(asset)
+            elif not record.loaded and not record.trouble:
+                groups["not loaded, because the crawl has not finished"].append(asset)
+            elif record.server_failed and asset in reached and self._may_be_page(asset):
+                groups["linked, but failed with a server or network error"].append(asset)
+        reasons = [self._count(assets, "URL", what) for what, assets in sorted(groups.items())]
+        if not store.site.finished and not any("not finished" in reason for reason in reasons):
+            reasons.insert(0, "the crawl has not finished")
+        return reasons + self.sitemap_gaps
+
+    @cached_property
+    def blocked_pages(self) -> int:
+        """How many pages robots.txt kept unread."""
+        records = self._store.records
+        return sum(records[asset].trouble == Trouble.ROBOTS and self._may_be_page(asset) for asset in self._unread)
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Why a page that looks like an orphan may be linked after all."""
+        store, reached = self._store, self._store.derived(Reach).reached
+        unread = [asset for asset in self._unread if asset in reached and self._may_be_page(asset)]
+        doubts = [self._count(unread, "linked page", "not read")] if unread else []
+        for url in store.site.entry_urls:
+            entry = store.chain(store.ids[url])[-1] if url in store.ids else None
+            if entry is None:
+                doubts.append(f"the entry page {url} is not loaded")
+            elif store.asset_fact(entry, "has_scripts") and not any(self._ways_on(entry)):
+                doubts.append(f"the entry page {url} has scripts but no links, and graphsite runs no scripts")
+        return doubts
+
+    def _ways_on(self, page: int) -> Iterator[bool]:
+        store = self._store
+        table = store.kind_table(lambda kind, _: kind.followable or kind.redirects)
+        own = urls.twin_key(store.urls[page])
+        for url in map(store.urls.__getitem__, store.targets_from(page, table)):
+            yield store.site.contains(url) and urls.twin_key(url) != own
+
+    @cached_property
+    def _unread(self) -> list[int]:
+        """The crawl's own assets, and any that hit a limit, whose content is not in the graph."""
+        store = self._store
+        ours = tuple(origin + "/" for origin in store.site.origins)
+        return [
+            asset
+            for asset, record in enumerate(store.records)
+            if (record.status is None or record.trouble or (record.status >= 400 and record.server_failed))
+            and record.trouble != Trouble.BAD_REDIRECT
+            and (record.trouble in _LIMITS or store.urls[asset].startswith(ours))
+        ]
+
+    def _may_be_page(self, asset: int) -> bool:
+        store, url = self._store, self._store.urls[asset]
+        if store.records[asset].succeeded:
+            return store.type_of(asset).is_page
+        # Under another spelling of the origin too, which would have redirected here.
+        return urls.may_be_page(url) and store.site.contains(store.site.origin + url[len(urls.origin(url)) :])
+
+    def _count(self, assets: list[int], noun: str, what: str) -> str:
+        example = min(map(self._store.urls.__getitem__, assets))
+        example = example if len(example) < 200 else example[:200] + "..."
+        if len(assets) == 1:
+            return f"1 {noun} was {what}: {example}"
+        return f"{len(assets):,} {noun}s were {what}, such as {example}"

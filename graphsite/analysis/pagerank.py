@@ -1,0 +1,47 @@
+"""PageRank over the site's own pages."""
+
+from array import array
+
+import numpy as np
+
+from graphsite.analysis.reach import Links
+from graphsite.analysis.twins import main_pages, twin_groups
+from graphsite.store.store import Store
+
+_DAMPING = 0.85
+_TOLERANCE = 1e-9
+_ROUNDS = 200
+_PAGES_AT_A_TIME = 50_000
+
+
+def pagerank(store: Store) -> dict[int, float]:
+    """A page shares its rank equally among the other pages that it links to, each counted once."""
+    links, pages = Links(store), store.derived(main_pages)
+    if not pages:
+        return {}
+    position = {page: index for index, page in enumerate(pages)}
+    landing = [position.get(links.landing(asset), -1) for asset in range(len(store.urls))]
+    targets, degrees = array("I"), array("q")
+    for index, page in enumerate(pages):
+        linked = set(map(landing.__getitem__, links.clicks(page))) - {-1, index}
+        targets.extend(linked)
+        degrees.append(len(linked))
+    ranks = dict(zip(pages, _iterate(np.asarray(targets), np.asarray(degrees)), strict=True))
+    return ranks | {twin: ranks[group[0]] for twin, group in store.derived(twin_groups).items() if group[0] in ranks}
+
+
+def _iterate(targets: "np.typing.NDArray[np.uint32]", degrees: "np.typing.NDArray[np.int64]") -> list[float]:
+    count, offsets = len(degrees), np.concatenate([[0], np.cumsum(degrees)])
+    rank = np.full(count, 1 / count)
+    for _ in range(_ROUNDS):
+        shares, received = rank / np.maximum(degrees, 1), np.zeros(count)
+        for first in range(0, count, _PAGES_AT_A_TIME):
+            last = min(first + _PAGES_AT_A_TIME, count)
+            weights = np.repeat(shares[first:last], degrees[first:last])
+            received += np.bincount(targets[offsets[first] : offsets[last]], weights, count)
+        following = _DAMPING * received + (1 - _DAMPING + _DAMPING * rank[degrees == 0].sum()) / count
+        rank, change = following, np.abs(following - rank).sum()
+        if change < _TOLERANCE:
+            break
+    ranks: list[float] = rank.round(15).tolist()
+    return ranks

@@ -1,0 +1,75 @@
+"""What a visitor can reach from the entry pages, and in how many clicks."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+
+from graphsite.analysis.twins import twin_groups
+from graphsite.store.store import Store
+
+
+class Links:
+    """The moves from an asset: those that cost a click, and those that are free."""
+
+    def __init__(self, store: Store, past_nofollow: bool = False) -> None:
+        self._store, self._past_nofollow = store, past_nofollow
+        self._clicks = store.kind_table(lambda kind, nofollow: kind.followable and (past_nofollow or not nofollow))
+        self._redirects = store.trait_table("redirects")
+        self._twins = store.derived(twin_groups)
+
+    def clicks(self, asset: int) -> Iterable[int]:
+        store = self._store
+        facts = store.records[asset].facts
+        if not self._past_nofollow and facts and '"nofollow"' in facts and store.asset_fact(asset, "nofollow"):
+            return ()
+        return store.targets_from(asset, self._clicks)
+
+    def free(self, asset: int) -> Iterator[int]:
+        yield from self._store.targets_from(asset, self._redirects)
+        # Through the main twin, so that a large group costs no more than its size.
+        if group := self._twins.get(asset):
+            yield from group if group[0] == asset else group[:1]
+
+    def landing(self, asset: int) -> int:
+        """Return the page that a link to an asset ends up at: past redirects, and as the main twin."""
+        passed = set()
+        while asset not in passed:
+            passed.add(asset)
+            asset = next(self._store.targets_from(asset, self._redirects), asset)
+        return self._twins.get(asset, [asset])[0]
+
+
+class Reach:
+    def __init__(self, store: Store, past_nofollow: bool = False) -> None:
+        links = Links(store, past_nofollow)
+        self._depths = array("i", [-1]) * len(store.urls)
+        self._parents = array("i", [-1]) * len(store.urls)
+        self.reached = {store.ids[url] for url in store.site.entry_urls if url in store.ids}
+        level, clicks = list(self.reached), 0
+        while level:
+            level.sort(key=store.urls.__getitem__)  # so that paths do not depend on the order of fetching
+            for asset in level:
+                self._depths[asset] = clicks
+                level += self._claim(asset, links.free(asset))
+            level, clicks = (
+                [new for asset in level for new in self._claim(asset, links.clicks(asset))],
+                clicks + 1,
+            )
+
+    def _claim(self, parent: int, targets: Iterable[int]) -> set[int]:
+        new = set(targets) - self.reached
+        for asset in new:
+            self._parents[asset] = parent
+        self.reached |= new
+        return new
+
+    def depth_of(self, asset: int) -> int | None:
+        return self._depths[asset] if self._depths[asset] >= 0 else None
+
+    def parent_of(self, asset: int) -> int | None:
+        return self._parents[asset] if self._parents[asset] >= 0 else None
+
+    def path_to(self, asset: int) -> list[int]:
+        path = [asset] if asset in self.reached else []
+        while path and (parent := self.parent_of(path[-1])) is not None:
+            path.append(parent)
+        return path[::-1]

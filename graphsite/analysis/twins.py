@@ -1,0 +1,39 @@
+"""URLs that are one page to a visitor."""
+
+from graphsite import urls
+from graphsite.store.store import Store
+
+
+def twin_groups(store: Store) -> dict[int, list[int]]:
+    """Map each asset that has twins to its whole group, the main one first.
+
+    Twins differ only by tracking parameters or a final index.html; in a folder, they are also served by one file.
+    """
+    by_key: dict[str, list[int]] = {}
+    in_folder = store.site.folder is not None
+    for asset, url in enumerate(store.urls):
+        if (in_folder or "?" in url or url.endswith("/index.html")) and store.site.contains(url):
+            key = urls.twin_key(url)
+            plain = store.ids.get(key)
+            if file := store.records[asset].file or (plain is not None and store.records[plain].file):
+                by_key.setdefault(f"/{file}?{key.partition('?')[2]}", []).append(asset)
+            elif key != url:
+                by_key.setdefault(key, [] if plain is None else [plain]).append(asset)
+
+    def rank(asset: int) -> tuple[bool, bool, bool, int, str]:
+        url = store.urls[asset]
+        is_copy = store.asset_fact(asset, "canonical") not in (None, url)
+        return not store.type_of(asset).is_page, is_copy, asset not in store.listed, len(url), url
+
+    groups: dict[int, list[int]] = {}
+    for members in by_key.values():
+        working = [asset for asset in members if not store.failure(asset)] if len(members) > 1 else []
+        if len(working) > 1:
+            groups |= dict.fromkeys(working, sorted(working, key=rank))
+    return groups
+
+
+def main_pages(store: Store) -> list[int]:
+    """Return the site's pages by URL, with one standing for each group of twins."""
+    groups = store.derived(twin_groups)
+    return [page for page in store.pages if page not in groups or groups[page][0] == page]

@@ -1,0 +1,110 @@
+"""Checks on where links lead."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from graphsite import urls
+from graphsite.plugin import INVALID_URL, Asset, Check, Finding, Relation, SitemapReference, Source
+
+if TYPE_CHECKING:
+    from graphsite.graph import AssetGraph
+
+_REFUSES_ROBOTS = (401, 403, 429, 999)
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def references_to(asset: Asset) -> list[Relation]:
+    """Return the relations that link checks answer for. Sitemaps and canonicals have checks of their own."""
+    return [
+        relation
+        for relation in asset.incoming
+        if relation.type != "HttpRedirect"
+        and not isinstance(relation, SitemapReference)
+        and not relation.source.serves_as_sitemap
+        and not (relation.annotates and relation.source.raw("canonical") == asset.url)
+    ]
+
+
+def why_unverified(graph: "AssetGraph", asset: Asset) -> str | None:
+    """Say why nothing is known about where a link to another site ends."""
+    final = asset.final
+    if urls.origin(final.url) == graph.site.origin:
+        return None
+    if final.trouble in ("private", "host-down"):
+        return f"Not requested: {final.error}"
+    return asset.failure if final.status in _REFUSES_ROBOTS or final.trouble == "timeout" else None
+
+
+class BrokenLink(Check):
+    code, severity = "broken-link", "error"
+
+    def run(self, graph: "AssetGraph") -> Iterator[Finding]:
+        for asset in graph.find_assets(broken=True):
+            if not why_unverified(graph, asset) and (causes := references_to(asset)):
+                where = "" if asset.final == asset else f" at {asset.final.url}"
+                yield self.finding(asset.url, f"{asset.failure}{where}. Correct or remove the link.", causes)
+
+
+class UnverifiedLink(Check):
+    code, severity = "unverified-link", "info"
+
+    def run(self, graph: "AssetGraph") -> Iterator[Finding]:
+        doubtful = {*graph.find_assets(status=_REFUSES_ROBOTS + _REDIRECTS), *graph.find_assets(trouble=bool)}
+        for asset in doubtful:
+            if (why := why_unverified(graph, asset)) and (causes := references_to(asset)):
+                yield self.finding(asset.url, f"{why}. Try it in a browser.", causes)
+
+
+class InvalidUrl(Check):
+    code = "invalid-url"
+
+    def run(self, graph: "AssetGraph") -> Iterator[Finding]:
+        places = defaultdict(list)
+        for asset in graph.find_assets(problems=bool):
+            for problem in asset.problems:
+                if problem.code == INVALID_URL:
+                    places[problem.message].append(Source.at(asset, problem.line, problem.relation_type))
+        for href, sources in places.items():
+            yield self.finding(href, "This is not a valid web address. Correct it.", sources)
+
+
+class _Redirected(Check):
+    def run(self, graph: "AssetGraph") -> Iterator[Finding]:
+        origins = graph.site.origins
+        for asset in graph.find_assets(status=_REDIRECTS):
+            is_ours = urls.origin(asset.url) in origins
+            if is_ours and not asset.broken and (what := self.describe(asset)) and (causes := references_to(asset)):
+                yield self.finding(asset.url, f"{what} to {asset.final.url}. Link there directly.", causes)
+
+    def describe(self, asset: Asset) -> str | None:
+        raise NotImplementedError
+
+
+class RedirectedLink(_Redirected):
+    code, severity = "redirected-link", "info"
+
+    def describe(self, asset: Asset) -> str | None:
+        return "Moved permanently" if len(asset.redirects) == 1 and asset.status in (301, 308) else None
+
+
+class RedirectChain(_Redirected):
+    code = "redirect-chain"
+
+    def describe(self, asset: Asset) -> str | None:
+        return f"Takes {len(asset.redirects)} redirects to get" if len(asset.redirects) > 1 else None
+
+
+class MixedContent(Check):
+    code = "mixed-content"
+
+    def run(self, graph: "AssetGraph") -> Iterator[Finding]:
+        if not graph.root.startswith("https:"):
+            return
+        for asset in graph.find_assets(url=lambda url: url.startswith("http:")):
+            causes = [use for use in references_to(asset) if use.embeds and use.source.url.startswith("https:")]
+            if causes:
+                yield self.finding(asset.url, "An https page loads this over http. Use https.", causes)
+
+
+PLUGINS = (BrokenLink, UnverifiedLink, InvalidUrl, RedirectedLink, RedirectChain, MixedContent)

@@ -1,0 +1,1 @@
+"""Decides what to request and when, and writes what comes back into the store."""

@@ -1,0 +1,161 @@
+"""One visit: request a URL, type the answer and read it. Runs in a worker thread, and writes nothing."""
+
+import re
+import time
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+from graphsite import __version__, limits, urls
+from graphsite.crawler.reading import LinkTable, Reading
+from graphsite.dates import parse_date
+from graphsite.fetch.fetcher import Attempt, Fetcher
+from graphsite.model.asset import Asset
+from graphsite.model.parts import Base, Link
+from graphsite.model.registry import GUESS, ROBOTS, SITEMAP, reads_body
+from graphsite.model.relation import HttpRedirect
+from graphsite.model.response import Response
+from graphsite.model.site import Site
+from graphsite.model.trouble import FetchError, Trouble
+from graphsite.store.record import REDIRECT_STATUSES, TRANSIENT_STATUSES, UNLOADED, Record
+from graphsite.store.store import Store
+
+Reader = Callable[[type[Asset], Response, bool], Reading]
+
+READ_ON_ANY_HOST = ROBOTS | SITEMAP | GUESS
+_TELLING_HEADERS = ("x-robots-tag", "link", "refresh")
+#: Small crawls are spared the cost of compression.
+_COMPRESS_AFTER = 32 * limits.MIB
+
+
+class Outcome(NamedTuple):
+    record: Record
+    reading: Reading | None = None
+    #: Whether asking again might go better.
+    transient: bool = False
+    retry_after: float | None = None
+    #: The start of the body, if it was requested as a robots.txt.
+    robots: bytes = b""
+
+    @classmethod
+    def failed(cls, failure: FetchError, via: frozenset[str] = frozenset()) -> "Outcome":
+        return cls(Record(trouble=failure.trouble, error=failure.message, via=via), None, failure.transient)
+
+
+def is_read(site: Site, url: str, asset_type: type[Asset], via: frozenset[str]) -> bool:
+    """Tell whether an asset's links belong in the graph."""
+    if not asset_type.is_page:
+        return site.contains(url) or not via.isdisjoint(READ_ON_ANY_HOST)
+    # Many sites answer any address with a page; one at an address that only we made up is none of theirs.
+    return site.contains(url) and not (via and url in (*site.sitemap_guesses, site.origin + "/robots.txt"))
+
+
+class Visitor:
+    def __init__(self, store: Store, fetcher: Fetcher, reader: Reader, agent: str) -> None:
+        self._store, self._fetcher, self._reader, self._agent = store, fetcher, reader, agent
+        #: An earlier crawl, whose readings stand wherever the server says that nothing has changed.
+        self.previous: Store | None = None
+
+    def visit(self, url: str, via: frozenset[str], attempt: Attempt) -> Outcome:
+        try:
+            return self._visit(url, via, attempt, self._known(url, via))
+        except FetchError as failure:
+            return Outcome.failed(failure, via)
+
+    def _known(self, url: str, via: frozenset[str]) -> Record:
+        if self.previous is None or url not in self.previous.ids or via & ROBOTS:
+            return UNLOADED
+        record = self.previous.records[self.previous.ids[url]]
+        return record if record.header_digest is not None else UNLOADED
+
+    def _visit(self, url: str, via: frozenset[str], attempt: Attempt, known: Record) -> Outcome:
+        conditions = {}
+        if known.etag:
+            conditions["If-None-Match"] = known.etag
+        elif known.last_modified:
+            conditions["If-Modified-Since"] = known.last_modified
+        with self._fetcher.fetch(url, attempt, conditions) as response:
+            response.via, response.agent = via, self._agent
+            succeeded = 200 <= response.status < 300
+            if succeeded:
+                robots = response.peek(limits.ROBOTS_BYTES + 1) if via & ROBOTS else b""
+                asset_type = self._store.registry.type_of(response)
+                has_links = reads_body(asset_type)
+                wanted = has_links and is_read(self._store.site, url, asset_type, via)
+                response.max_bytes = asset_type.max_bytes
+                size = len(response.body) if wanted else None
+        if response.status == 304 and conditions:
+            if self._header_digest(response) == known.header_digest:
+                return Outcome(known, self._reading_of(known))
+            attempt.restart()
+            return self._visit(url, via, attempt, UNLOADED)
+        if not succeeded:
+            return _unsuccessful(response)
+        # A body that nobody wanted may fail as it likes.
+        failure = response.failure if wanted or via & READ_ON_ANY_HOST else None
+        too_large = failure and failure.trouble == Trouble.TOO_LARGE
+        compress = self._store.details_bytes > _COMPRESS_AFTER
+        reading = self._reader(asset_type, response, compress) if wanted and not too_large else None
+        record = Record(
+            response.status,
+            asset_type.__name__,
+            response.content_type or None,
+            failure.trouble if failure else None,
+            failure.message if failure else None,
+            via,
+            has_links and not wanted,
+            response.file,
+            response.headers.get("etag", "").partition("\n")[0] or None,
+            response.headers.get("last-modified", "").partition("\n")[0] or None,
+            None if failure or _changed_just_now(response) else self._header_digest(response),
+            None if too_large else size,
+        )
+        return Outcome(record, reading, bool(failure and failure.transient), None, robots)
+
+    def _header_digest(self, response: Response) -> int:
+        """Sum up all that a reading depends on besides the body."""
+        context = (
+            *map(response.headers.get, _TELLING_HEADERS),
+            *sorted(response.via),
+            self._store.site.contains(response.url),
+            self._agent,
+            __version__,
+            self._store.registry.signature,
+        )
+        return zlib.crc32(ascii(context).encode())
+
+    def _reading_of(self, record: Record) -> Reading:
+        previous = self.previous
+        assert previous is not None
+        rows = slice(record.start, record.stop)
+        targets = [previous.urls[target] for target in previous.targets[rows]]
+        types = tuple(previous.registry.relation_types[name] for name in previous.relation_names)
+        rest = record.details, record.facts, record.has_fragments, record.problems, record.digest
+        return Reading(targets, bytes(previous.kinds[rows]), types, *rest)
+
+
+def _changed_just_now(response: Response) -> bool:
+    """Last-Modified counts whole seconds, so it could not show another change within this one."""
+    headers = response.headers
+    return "etag" not in headers and headers.get("last-modified") == headers.get("date")
+
+
+def _unsuccessful(response: Response) -> Outcome:
+    record = Record(response.status, content_type=response.content_type or None, via=response.via)
+    if response.status not in REDIRECT_STATUSES:
+        return Outcome(record, None, response.status in TRANSIENT_STATUSES, _retry_after(response))
+    location = response.header_url(response.headers.get("location", "").partition("\n")[0])
+    if "location" not in response.headers or urls.resolve(response.url, location) == urls.INVALID:
+        message = f"{response.status} redirect without a valid Location"
+        return Outcome(record._replace(trouble=Trouble.BAD_REDIRECT, error=message))
+    table = LinkTable()
+    table.add(Link(HttpRedirect, location))
+    return Outcome(record, table.finish(Base(response.url), {}, False, None))
+
+
+def _retry_after(response: Response) -> float | None:
+    value = response.headers.get("retry-after", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return float(value)
+    until, now = parse_date(value), parse_date(response.headers.get("date", ""))
+    return max(0, until.timestamp() - (now.timestamp() if now else time.time())) if until else None

@@ -1,0 +1,199 @@
+"""One walk through the graph: from some seeds along relations, requesting whatever is not loaded yet."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from graphsite import limits, urls
+from graphsite.crawler.frontier import Frontier, Host, Job
+from graphsite.crawler.policy import Policy, Refusal
+from graphsite.crawler.reading import Reading
+from graphsite.crawler.visitor import Outcome, is_read
+from graphsite.errors import UsageError
+from graphsite.fetch.fetcher import Attempt
+from graphsite.model.registry import ROBOTS, SITEMAP
+from graphsite.model.relation import HttpRedirect, Relation
+from graphsite.model.trouble import Trouble
+from graphsite.store.record import Record
+
+if TYPE_CHECKING:
+    from graphsite.crawler.crawler import Crawler
+
+Follow = Callable[[Relation], bool]
+
+_NEW, _QUEUED, _DONE = range(3)
+_NOTHING: frozenset[str] = frozenset()
+_ENDLESS = Refusal(Trouble.LIMIT, f"the limit of {limits.IDENTICAL_ANCESTORS} identical pages along one path")
+_HOST_DOWN = Record(trouble=Trouble.HOST_DOWN, error="its host had stopped answering")
+
+
+class Walk:
+    """Redirects are always followed; other relations if `follow` says so, or if it is None."""
+
+    def __init__(self, crawler: "Crawler", policy: Policy, follow: Follow | None) -> None:
+        self._crawler, self._store, self._policy, self._follow = crawler, crawler.store, policy, follow
+        self.frontier = Frontier()
+        self._states = bytearray()
+        self._loaded: deque[Job] = deque()
+        self._bounced: set[int] = set()
+        self._kind_tables: Callable[[tuple[type[Relation], ...]], bytes] = cache(self._kind_table)
+        self._kind_via: list[frozenset[str]] = []
+        self._telling = bytes(256)
+
+    def seed(
+        self, addresses: Iterable[str], via: frozenset[str] = _NOTHING, as_type: type[Relation] | None = None
+    ) -> None:
+        """Start from these URLs: as if a relation of `as_type` led to each, or else as the user's own wish."""
+        for url in addresses:
+            asset = self._store.intern(url)
+            self._keep_up()
+            self._add_via(asset, via)
+            if self._states[asset] == _NEW:
+                self._offer(Job(asset), as_type)
+        self._expand_loaded()
+
+    def visit(self, job: Job, attempt: Attempt) -> Outcome:
+        store = self._store
+        return self._crawler.visitor.visit(store.urls[job.asset], store.via.get(job.asset, _NOTHING), attempt)
+
+    def finish(self, host: Host, job: Job, outcome: Outcome) -> None:
+        now = time.monotonic()
+        wait = host.finish(job, outcome, now)
+        if wait is not None:
+            self.frontier.retry(host, job, now + wait)
+            return
+        self._write(job.asset, outcome.record, outcome.reading)
+        self._crawler.note_visit(job.asset, outcome)
+        if outcome.record.status and not self._is_current(job.asset):
+            self._enqueue(job)  # a telling relation turned up while it was on its way
+        else:
+            self._states[job.asset] = _DONE
+            self._loaded.append(job)
+            self._retry_loop(job)
+            self._expand_loaded()
+        if host.is_down:
+            for untried in self.frontier.drop_untried(host):
+                self._store.put(untried.asset, _HOST_DOWN)
+
+    def _write(self, asset: int, record: Record, reading: Reading | None) -> None:
+        store = self._store
+        if reading is None:
+            store.put(asset, record)
+            return
+        kinds = reading.kinds.translate(self._kind_tables(reading.types))
+        read = reading.digest, reading.facts, reading.details, reading.has_fragments, reading.problems
+        store.put(asset, record.with_reading(*read), store.intern_all(reading.targets), kinds)
+        self._keep_up()
+
+    def _kind_table(self, types: tuple[type[Relation], ...]) -> bytes:
+        for kind in types:
+            if getattr(kind, "__name__", None) not in self._store.registry.relation_types:
+                raise UsageError(f"{kind!r} is not a registered relation type: pass it to graph.register")
+        kinds = [self._store.kind_of(kind.__name__) for kind in types]
+        return bytes(kind + nofollow for kind in kinds for nofollow in (0, 1)).ljust(256, b"\0")
+
+    def _keep_up(self) -> None:
+        """Grow the walk's own tables to match the store's."""
+        store = self._store
+        self._states += bytes(len(store.urls) - len(self._states))
+        if len(self._kind_via) < (kinds := 2 * len(store.relation_names)):
+            self._kind_via = [store.registry.via(store.type_of_kind(kind)) for kind in range(kinds)]
+            self._telling = bytes(map(bool, self._kind_via)).ljust(256, b"\0")
+
+    def _retry_loop(self, job: Job) -> None:
+        """A redirect loop gets one more round, since the first may have been there to set a cookie."""
+        store = self._store
+        if store.redirect_of(job.asset) is None or job.asset in self._bounced:
+            return
+        chain = store.chain(job.asset)
+        if store.redirect_of(chain[-1]) == job.asset:
+            self._bounced.update(chain)
+            for asset in chain:
+                if self._states[asset] != _QUEUED:
+                    self._enqueue(job._replace(asset=asset))
+
+    def _expand_loaded(self) -> None:
+        while self._loaded:
+            job = self._loaded.popleft()
+            following = self._store.redirect_of(job.asset)
+            if following is None:
+                self._expand(job)
+                continue
+            self._add_via(following, self._store.via.get(job.asset, _NOTHING))
+            if self._states[following] == _NEW:
+                self._offer(Job(following, job.hops, job.redirects + 1, job.nesting), HttpRedirect)
+
+    def _expand(self, job: Job) -> None:
+        store, states = self._store, self._states
+        start, stop = store.records[job.asset][-2:]
+        targets, kinds = store.targets[start:stop], store.kinds[start:stop]
+        if 1 in kinds.translate(self._telling):
+            for target, kind in zip(targets, kinds, strict=True):
+                # What is already loaded must take its new type, whether or not the relation is followed.
+                if self._add_via(target, self._kind_via[kind]) and store.records[target].loaded:
+                    self._offer(Job(target, job.hops + 1, 0, job.nesting + 1), store.type_of_kind(kind))
+        fresh = [index for index, target in enumerate(targets) if not states[target]]
+        endless = fresh and self._policy.repeats_its_ancestors(job.asset) and urls.directory(store.urls[job.asset])
+        for index in fresh:
+            target, kind = targets[index], kinds[index]
+            if states[target] or (self._follow and not self._follow(store.relation(start + index))):
+                continue
+            if endless and urls.directory(store.urls[target])[:-1].startswith(endless):
+                self._refuse(target, _ENDLESS)
+            else:
+                nesting = job.nesting + 1 if self._kind_via[kind] & SITEMAP else 0
+                self._offer(Job(target, job.hops + 1, 0, nesting), store.type_of_kind(kind))
+
+    def _add_via(self, asset: int, via: frozenset[str]) -> bool:
+        """Note what incoming relations say of an asset. Return True if it must be looked at again."""
+        if not via or via <= (known := self._store.via.get(asset, _NOTHING)):
+            return False
+        self._store.via[asset] = known | via
+        self._store.forget_derived()
+        if self._states[asset] == _QUEUED:
+            return False
+        self._states[asset] = _NEW
+        return True
+
+    def _offer(self, job: Job, relation: type[Relation] | None) -> None:
+        is_loaded = self._store.records[job.asset].loaded
+        if is_loaded and self._is_current(job.asset):
+            self._states[job.asset] = _DONE
+            self._loaded.append(job)
+        elif refusal := self._policy.refusal(job, None if is_loaded else relation):
+            self._refuse(job.asset, refusal)
+            return
+        else:
+            self._enqueue(job)
+        self._policy.charge(job, relation)
+
+    def _enqueue(self, job: Job) -> None:
+        self._states[job.asset] = _QUEUED
+        # Sitemaps go first: they open up the most work, and they decide other assets' types.
+        self.frontier.add(self._crawler.host_of(self._store.urls[job.asset]), job, job.asset in self._store.via)
+
+    def _refuse(self, asset: int, refusal: Refusal) -> None:
+        record = self._store.records[asset]
+        if refusal.lasting:
+            self._states[asset] = _DONE
+        # A relation that the user chose to leave out must not hide that a limit kept another from being followed.
+        if (
+            not record.loaded
+            and record.error != refusal.message
+            and (refusal.lasting or record.trouble != Trouble.LIMIT)
+        ):
+            self._store.put(asset, Record(trouble=refusal.trouble, error=refusal.message))
+
+    def _is_current(self, asset: int) -> bool:
+        """Tell whether a loaded asset would be typed and read now as it was then."""
+        store = self._store
+        record, via = store.records[asset], store.via.get(asset, _NOTHING)
+        if asset in self._crawler.stale or (via & ROBOTS and asset not in self._crawler.robots_bodies):
+            return False
+        if record.only_checked and is_read(store.site, store.urls[asset], store.type_of(asset), via):
+            return False
+        return via <= record.via or not (
+            record.succeeded and store.registry.might_upgrade(record.type, via - record.via)
+        )

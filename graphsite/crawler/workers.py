@@ -1,0 +1,127 @@
+"""The threads that make requests.
+
+Each takes a job and writes its outcome under one lock, and works outside it. The calling thread only
+supervises, so Ctrl-C, which lands there, never interrupts a write to the graph.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from graphsite.crawler.frontier import Frontier, Host, Job
+from graphsite.crawler.visitor import Outcome
+from graphsite.fetch.fetcher import Attempt
+
+_TICK = 0.02
+#: How long a request that was hung up on may take to notice, before its thread is left behind.
+_GRACE = 0.5
+#: The share of a core above which more threads would only fight for the interpreter, and below which they pay.
+_BUSY, _IDLE = 0.85, 0.6
+
+
+class Work(Protocol):
+    frontier: Frontier
+
+    def visit(self, job: Job, attempt: Attempt) -> Outcome: ...
+    def finish(self, host: Host, job: Job, outcome: Outcome) -> None: ...
+
+
+class Workers:
+    def __init__(self, work: Work, least: int, most: int, timeout: float) -> None:
+        self._work, self._least, self._most, self._timeout = work, min(least, most), most, timeout
+        self._width = most
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._ended = threading.Event()
+        self._running: dict[Attempt, tuple[Host, Job]] = {}
+        self._sleepers = 0
+        self._error: BaseException | None = None
+
+    def run(self, on_tick: Callable[[], None]) -> None:
+        """Work until the frontier is empty. `on_tick` is called often, while nothing writes."""
+        if not self._work.frontier.size:
+            return
+        try:
+            with self._lock:
+                self._wake_one()
+            wall, cpu = time.monotonic(), time.process_time()
+            while not self._ended.wait(_TICK):
+                with self._lock:
+                    self._enforce_deadlines()
+                    self._adjust_width((time.process_time() - cpu) / (time.monotonic() - wall))
+                    on_tick()
+                    wall, cpu = time.monotonic(), time.process_time()
+        finally:
+            self._ended.set()
+            with self._lock:
+                for attempt in self._running:
+                    attempt.expire()
+                self._changed.notify_all()
+        if self._error:
+            raise self._error
+
+    def _adjust_width(self, busy: float) -> None:
+        if busy > _BUSY:
+            self._width = max(self._least, self._width * 2 // 3)
+        elif busy < _IDLE:
+            self._width = min(self._most, self._width * 2)
+        self._recruit(time.monotonic())
+
+    def _enforce_deadlines(self) -> None:
+        now = time.monotonic()
+        for attempt in list(self._running):
+            deadline = attempt.deadline
+            if deadline is None or now < deadline:
+                continue
+            if attempt.expired and now > deadline + _GRACE:  # stuck in a name lookup or a foreign adapter
+                self._work.finish(*self._running.pop(attempt), Outcome.failed(attempt.timed_out()))
+                self._wake_one()
+            attempt.expire()
+
+    def _recruit(self, now: float) -> None:
+        if len(self._running) < self._width and self._work.frontier.ready_host(now):
+            self._wake_one()
+
+    def _wake_one(self) -> None:
+        if self._sleepers:
+            self._changed.notify()
+        else:
+            self._sleepers += 1
+            threading.Thread(target=self._serve, name="graphsite", daemon=True).start()
+
+    def _serve(self) -> None:
+        try:
+            with self._lock:
+                self._sleepers -= 1
+                attempt = self._next()
+            while attempt:
+                host, job = self._running.get(attempt) or (None, None)
+                if host is None or job is None:
+                    return
+                outcome = self._work.visit(job, attempt)
+                with self._lock:
+                    if self._ended.is_set() or not self._running.pop(attempt, None):
+                        return
+                    self._work.finish(host, job, outcome)
+                    attempt = self._next()
+        except BaseException as error:  # a plugin's bug: the caller must see it
+            self._error = self._error or error
+            self._ended.set()
+
+    def _next(self) -> Attempt | None:
+        frontier = self._work.frontier
+        while not self._ended.is_set():
+            now = time.monotonic()
+            if len(self._running) < self._width and (host := frontier.ready_host(now)):
+                attempt = Attempt(self._timeout)
+                self._running[attempt] = host, frontier.take(host, now)
+                self._recruit(now)
+                return attempt
+            if not self._running and not frontier.size:
+                self._ended.set()
+                break
+            self._sleepers += 1
+            self._changed.wait(frontier.next_change(now))
+            self._sleepers -= 1
+        return None

@@ -1,0 +1,1 @@
+"""One request, one response: HTTP and folders behind one protocol."""

@@ -1,0 +1,43 @@
+"""What the crawler asks of a source of responses."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import Protocol
+
+from graphsite.model.response import Response
+from graphsite.model.trouble import FetchError, Trouble
+
+
+class Attempt:
+    """One request's clock. Socket timeouts bound each read; another thread uses this to bound the whole."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.deadline: float | None = time.monotonic() + seconds
+        self.expired = False
+        #: Set by the fetcher to something that unblocks its reads.
+        self.hang_up: Callable[[], None] | None = None
+
+    def expire(self) -> None:
+        self.expired = True
+        if hang_up := self.hang_up:
+            with suppress(OSError):
+                hang_up()
+
+    def restart(self) -> None:
+        self.deadline = time.monotonic() + self.seconds
+
+    def stop_clock(self) -> None:
+        self.deadline = self.hang_up = None
+
+    def timed_out(self) -> FetchError:
+        return FetchError(Trouble.TIMEOUT, f"Timed out after {self.seconds:g} s", transient=True)
+
+
+class Fetcher(Protocol):
+    def fetch(self, url: str, attempt: Attempt, conditions: Mapping[str, str]) -> AbstractContextManager[Response]:
+        """GET one URL, following no redirect, or raise FetchError. `conditions` are If-* headers."""
+
+    def close(self) -> None:
+        """Drop idle connections. The fetcher stays usable."""

@@ -1,0 +1,186 @@
+"""Collects a record of each listed page that is new, changed or gone since the last time."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple, Unpack
+
+from graphsite.api import sitemap_entries
+from graphsite.errors import TargetError
+from graphsite.graph import AssetGraph
+from graphsite.model.asset import Asset
+from graphsite.model.relation import Relation
+from graphsite.options import CrawlOptions, FilePath
+from graphsite.plugins.sitemaps import extend_with_sitemaps
+from graphsite.reports.entries import COLUMNS, entry_as_dict
+from graphsite.store.crawl_file import CrawlFile
+from graphsite.store.record import Record
+from graphsite.store.store import Store
+
+_DAY = 86_400
+_PERIODS = {
+    "always": 0,
+    "hourly": 3600,
+    "daily": _DAY,
+    "weekly": 7 * _DAY,
+    "monthly": 30 * _DAY,
+    "yearly": 365 * _DAY,
+}
+_PERIODS["never"] = 1 << 62
+#: A job that is run daily starts a little earlier or later each day.
+_SLACK = 0.9
+_BATCH_SECONDS = 2
+_TABLE = """CREATE TABLE IF NOT EXISTS harvest
+    (url TEXT PRIMARY KEY, lastmod TEXT, fetched REAL NOT NULL, digest INTEGER, validators TEXT) WITHOUT ROWID"""
+
+
+class _Seen(NamedTuple):
+    url: str
+    lastmod: str | None
+    fetched: float
+    #: None for a listed page that is not there.
+    digest: int | None
+    validators: str | None
+
+
+class Harvest:
+    """Iterate it for the records; afterwards, `incomplete_because` says what was missed.
+
+    A record counts as delivered once the next one is asked for, so an interruption repeats some but loses none.
+    """
+
+    def __init__(self, graph: AssetGraph, path: FilePath) -> None:
+        self._graph, self._path = graph, path
+        self.incomplete_because: list[str] = []
+        self.listed = self.requested = 0
+
+    @property
+    def complete(self) -> bool:
+        return not self.incomplete_because
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        graph = self._graph
+        with CrawlFile.for_writing(self._path, graph.site) as file, graph._crawling() as crawler:
+            with file.errors():
+                rows = file.db.execute("SELECT * FROM harvest") if file.has_table("harvest") else ()
+                seen = {row[0]: _Seen(*row) for row in rows}
+            crawler.read_sitemaps()
+            entries = sitemap_entries(graph)
+            self.incomplete_because, self.listed = list(entries.incomplete_because), len(entries)
+            if not entries and not seen:
+                raise TargetError(f"nothing to harvest: {(*entries.incomplete_because, 'no sitemap lists a page')[0]}")
+            if not entries and self.complete:  # far more often an outage than a collection withdrawn whole
+                self.incomplete_because.append("no sitemap lists a page now, which is not taken as their deletion")
+            unlisted = sorted(seen.keys() - set(entries.urls)) if self.complete else []
+            due = [entry for entry in entries if _is_due(entry, seen.get(entry.target.url))]
+            due.sort(key=lambda entry: -_priority(entry))
+            crawler.visitor.previous = _validators(graph._store, seen)
+            yield from self._fetch(file, due, seen)
+            for url in unlisted:
+                if seen[url].digest is not None:
+                    yield _record("gone", dict.fromkeys(COLUMNS) | {"url": url}, None)
+            with file.transaction():
+                file.db.execute(_TABLE)
+                file.db.executemany("DELETE FROM harvest WHERE url = ?", [[url] for url in unlisted])
+
+    def _fetch(self, file: CrawlFile, due: list[Relation], seen: dict[str, _Seen]) -> Iterator[dict[str, Any]]:
+        """Work in batches of a few seconds, each delivered and then noted."""
+        graph, missed, start, size = self._graph, [], 0, 8
+        load = graph._crawler.listed_page_loader()
+        while batch := due[start : start + size]:
+            began, noted = time.time(), []
+            load([entry.target.url for entry in batch])
+            start += size
+            size = max(1, min(2 * size, int(size * _BATCH_SECONDS / (time.time() - began + 1e-3))))
+            for entry in batch:
+                page, old = entry.target.final, seen.get(entry.target.url)
+                record = graph._store.records[page._id]
+                self.requested += entry.target.loaded
+                is_there = record.succeeded and not record.trouble
+                if not is_there and page.status not in (404, 410):
+                    if page.trouble not in ("robots", "excluded"):
+                        missed.append(f"{entry.target.url} ({entry.target.failure or page.error or 'on another site'})")
+                    continue
+                fields = entry_as_dict(entry)
+                digest = _digest(record, fields["lastmod"]) if is_there else None
+                if digest != (old and old.digest):
+                    change = "gone" if digest is None else "changed" if old and old.digest is not None else "new"
+                    yield _record(change, fields, page)
+                validators = [
+                    page.url,
+                    record.etag,
+                    record.last_modified,
+                    record.header_digest,
+                    record.digest,
+                ]
+                noted.append(_Seen(fields["url"], fields["lastmod"], began, digest, json.dumps(validators)))
+            with file.transaction():
+                file.db.execute(_TABLE)
+                file.db.executemany("INSERT OR REPLACE INTO harvest VALUES (?, ?, ?, ?, ?)", noted)
+        if missed:
+            self.incomplete_because.append(
+                f"{len(missed):,} of the listed pages could not be fetched, such as {missed[0]}"
+            )
+
+
+def harvest(target: FilePath, *, save: FilePath, **options: Unpack[CrawlOptions]) -> Harvest:
+    """Fetch the listed pages that are new or due, highest priority first. `save` remembers what was delivered."""
+    return Harvest(extend_with_sitemaps(AssetGraph(target, **options)), save)
+
+
+def _priority(entry: Relation) -> float:
+    priority = getattr(entry, "priority", None)
+    return 0.5 if priority is None else float(priority)
+
+
+def _is_due(entry: Relation, seen: _Seen | None) -> bool:
+    if seen is None or seen.digest is None:
+        return True
+    lastmod: datetime | None = getattr(entry, "lastmod", None)
+    if lastmod:
+        # A lastmod without a time cannot show a second change that day, so look once more when the day is over.
+        day_ends = lastmod.timestamp() + _DAY * (":" not in entry.raw("lastmod"))
+        return entry_as_dict(entry)["lastmod"] != seen.lastmod or seen.fetched < day_ends <= time.time()
+    return time.time() - seen.fetched >= _SLACK * _PERIODS.get(getattr(entry, "changefreq", None) or "", 0)
+
+
+def _digest(record: Record, lastmod: str | None) -> int:
+    """A file whose body is not read, such as a PDF, is told apart by what the server and sitemap say of it."""
+    from graphsite.crawler.reading import digest
+
+    if record.digest is not None:
+        return record.digest
+    return digest(ascii(record.etag or record.last_modified or lastmod).encode())
+
+
+def _validators(store: Store, seen: dict[str, _Seen]) -> Store:
+    """Make as much of an earlier crawl as conditional requests need."""
+    previous = Store(store.site, store.registry)
+    for row in seen.values():
+        if row.digest is not None and row.validators:
+            url, etag, modified, header_digest, digest = json.loads(row.validators)
+            record = Record(200, etag=etag, last_modified=modified, header_digest=header_digest, digest=digest)
+            previous.put(previous.intern(url), record)
+    return previous
+
+
+def _record(change: str, fields: dict[str, Any], page: Asset | None) -> dict[str, Any]:
+    meta = (page and page.raw("meta")) or {}
+
+    def tagged(*prefixes: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name, values in meta.items():
+            for prefix in filter(name.startswith, prefixes):
+                found.setdefault(name.removeprefix(prefix), []).extend(values)
+        return found
+
+    return {
+        "change": change,
+        **fields,
+        "status": page and page.status,
+        "title": page and page.raw("title"),
+        "description": meta.get("description", [None])[0],
+        "dublin_core": tagged("dc.", "dcterms."),
+        "open_graph": tagged("og:"),
+    }

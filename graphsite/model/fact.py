@@ -1,0 +1,42 @@
+"""The declaration of a type's own facts."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Generic, Protocol, Self, TypeVar, overload
+
+T = TypeVar("T")
+
+
+class _HasFacts(Protocol):
+    def raw(self, fact: str) -> Any: ...
+
+
+class Fact(Generic[T]):
+    """An attribute that `read` fills. `convert` turns the stored JSON value into what users see."""
+
+    def __init__(self, default: T | None = None, *, convert: Callable[[Any], T] | None = None) -> None:
+        self._default, self._convert = default, convert
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, view: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, view: _HasFacts, owner: type) -> T: ...
+    def __get__(self, view: _HasFacts | None, owner: type) -> Any:
+        if view is None:
+            return self
+        value = view.raw(self._name)
+        if value is None:
+            return self._default
+        return self._convert(value) if self._convert else value
+
+
+def _facts_of(owner: type) -> tuple[str, ...]:
+    """Return the names of the facts that a type declares or inherits."""
+    declared = (item for base in reversed(owner.__mro__) for item in vars(base).items())
+    return tuple(dict.fromkeys(name for name, value in declared if isinstance(value, Fact)))
+
+
+facts_of: Callable[[type], tuple[str, ...]] = lru_cache(maxsize=256)(_facts_of)

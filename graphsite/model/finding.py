@@ -1,0 +1,74 @@
+"""Findings, and the checks that make them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+from graphsite.model.relation import Relation
+
+if TYPE_CHECKING:
+    from graphsite.graph import AssetGraph
+    from graphsite.model.asset import Asset
+
+SEVERITIES = ("info", "warning", "error")
+
+
+class Source(NamedTuple):
+    """A place that causes a finding, or that makes a page known."""
+
+    url: str
+    line: int | None = None
+    #: The relation's type; "File" for a file on disk, and "Imported" for a row of a file of known pages.
+    type: str | None = None
+    text: str = ""
+    #: The path to open in an editor, if there is one.
+    file: str | None = None
+
+    @classmethod
+    def at(cls, asset: "Asset", line: int | None = None, type: str | None = None) -> Self:
+        """A line of an asset, or the asset as a whole."""
+        return cls(asset.url, line, type, "", asset._store.disk_path(asset._id))
+
+    @classmethod
+    def of(cls, relation: Relation) -> Self:
+        store = relation._store
+        source = store.source_of(relation._row)
+        return cls(store.urls[source], relation.line, relation.type, relation.text, store.disk_path(source))
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    severity: str
+    url: str
+    message: str
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Orphan(Finding):
+    reason: str = "unlinked"
+    #: False if a page that was not read might link to it.
+    confirmed: bool = True
+    #: Its clicks, sessions or hits in the files of known pages.
+    visits: float | None = None
+    #: Reached pages that it could be linked from, best first.
+    link_from: tuple[str, ...] = ()
+
+
+class Check:
+    """The base of every check. A subclass sets `code` and `severity`, and overrides `run`."""
+
+    code: ClassVar[str]
+    severity: ClassVar[str] = "warning"
+
+    def run(self, graph: "AssetGraph") -> Iterable[Finding]:
+        raise NotImplementedError
+
+    def finding(self, url: str, message: str, causes: Iterable[Relation | Source] = ()) -> Finding:
+        return Finding(self.code, self.severity, url, message, sorted_sources(causes))
+
+
+def sorted_sources(causes: Iterable[Relation | Source]) -> tuple[Source, ...]:
+    sources = {cause if isinstance(cause, Source) else Source.of(cause) for cause in causes}
+    return tuple(sorted(sources, key=lambda source: (source.url, source.line or 0, source.type or "", source.text)))

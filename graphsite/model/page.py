@@ -1,0 +1,43 @@
+"""The base of asset types that visitors read, with the facts that the analysis looks at."""
+
+from graphsite.model.asset import Asset
+from graphsite.model.fact import Fact
+
+
+class Page(Asset):
+    is_page = True
+
+    title = Fact[str | None]()
+    #: The absolute URL that it names as canonical.
+    canonical = Fact[str | None]()
+    #: From a robots meta tag or an X-Robots-Tag header, for all crawlers or for ours.
+    noindex = Fact(False)
+    nofollow = Fact(False)
+    #: The ids and anchor names that a fragment can point at.
+    fragments = Fact(frozenset[str](), convert=frozenset)
+    #: Its description, and its Dublin Core and Open Graph tags: each name, in lower case, with all its values.
+    meta = Fact[dict[str, list[str]] | None]()
+    has_scripts = Fact(False)
+
+    @property
+    def description(self) -> str | None:
+        return (self.meta or {}).get("description", [None])[0]
+
+    @property
+    def refreshes_to(self) -> Asset | None:
+        """The other page that it sends a browser on to."""
+        store = self._store
+        targets = store.targets_from(self._id, store.trait_table("redirects"))
+        return next((store.asset(target) for target in targets if target != self._id), None)
+
+    @property
+    def indexable(self) -> bool:
+        """Whether it asks to be in a search index: not noindex, not a refresh, and no other page's copy."""
+        if self.noindex or self.refreshes_to:
+            return False
+        canonical = self.canonical
+        if canonical in (None, self.url):
+            return True
+        # A canonical that redirects back here is a fault, but does not name another page.
+        named = self._store.ids.get(canonical)
+        return named is not None and self._store.asset(named).final in self.twins

@@ -1,0 +1,77 @@
+"""Query results: sequences that make their views only when asked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+if TYPE_CHECKING:
+    from graphsite.model.asset import Asset
+    from graphsite.model.relation import Relation
+    from graphsite.store.store import Store
+
+T = TypeVar("T")
+_SHOWN = 5
+
+
+class Listing(Sequence[T]):
+    """A sequence that prints briefly, and equals a list of the same items."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        shown = [repr(item) for item, _ in zip(self, range(_SHOWN), strict=False)]
+        more = [f"... {len(self) - _SHOWN:,} more"] if len(self) > _SHOWN else []
+        return f"{type(self).__name__}([{', '.join(shown + more)}])"
+
+
+class Items(Listing[T]):
+    """A listing of objects that already exist."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self._items = list(items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._items)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return type(self)(self._items[index]) if isinstance(index, slice) else self._items[index]
+
+
+class _Views(Listing[T]):
+    def __init__(self, store: "Store", numbers: Sequence[int]) -> None:
+        self._store, self._numbers = store, numbers
+
+    def _view(self, number: int) -> T:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._view, self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return type(self)(self._store, self._numbers[index])
+        return self._view(self._numbers[index])
+
+
+class Assets(_Views["Asset"]):
+    def _view(self, number: int) -> "Asset":
+        return self._store.asset(number)
+
+
+class Relations(_Views["Relation"]):
+    def _view(self, number: int) -> "Relation":
+        return self._store.relation(number)

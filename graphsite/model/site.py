@@ -1,0 +1,82 @@
+"""What a crawl is of: its root, its scope and its seeds."""
+
+import re
+from dataclasses import dataclass, field
+
+from graphsite import urls
+
+#: The address of a folder that names none. RFC 2606 keeps this name from ever resolving.
+NO_ADDRESS = "http://site.invalid/"
+
+_FILE_NAME = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]{1,4}$")
+_NAMED_HOST = re.compile(r"https?://(?:www\.)?((?:[^.:/]+\.)+[a-z][^.:/]*)")
+
+
+@dataclass
+class Site:
+    #: The URL that was asked for; `root` is where its redirects ended.
+    target: str
+    root: str
+    #: The origin and path, ending in a slash, that the site's URLs start with.
+    prefix: str
+    #: The origins that the root's redirects passed through.
+    former_origins: list[str] = field(default_factory=list)
+    #: The sitemap that the user gave as the target.
+    sitemap: str | None = None
+    entries: list[str] = field(default_factory=list)
+    folder: str | None = None
+    #: Where a folder's address came from, if not from the user.
+    address_from: str | None = None
+    #: Whether a `populate` that loads pages has run to its end.
+    finished: bool = False
+    crawl_delay: float | None = None
+    #: Pages from imported files: URL to [file, line, visits].
+    known: dict[str, tuple[str, int, float | None]] = field(default_factory=dict)
+    visits_name: str | None = None
+
+    @classmethod
+    def at(cls, url: str) -> "Site":
+        """A root such as /blog is a section, as /blog/ is; /blog/index.html is a page in one."""
+        location = url.partition("?")[0]
+        is_section = not location.endswith("/") and not _FILE_NAME.search(urls.path(url))
+        return cls(url, url, location + "/" if is_section else urls.directory(url))
+
+    @property
+    def origin(self) -> str:
+        return urls.origin(self.prefix)
+
+    @property
+    def origins(self) -> set[str]:
+        """The site's origin, and those that are likely to redirect to it."""
+        return {self.origin, *self.former_origins, *spellings(self.origin)}
+
+    @property
+    def entry_urls(self) -> list[str]:
+        return [urls.resolve(self.prefix, entry) for entry in self.entries] or [self.root]
+
+    @property
+    def sitemap_guesses(self) -> list[str]:
+        places = dict.fromkeys([self.prefix, self.origin + "/"])
+        return [place + name for place in places for name in ("sitemap.xml", "sitemap_index.xml")]
+
+    def contains(self, url: str) -> bool:
+        return url.startswith(self.prefix) or url.partition("?")[0] + "/" == self.prefix
+
+    def move_to(self, url: str) -> None:
+        """Follow the root's redirect. One that goes deeper, as / to /en/ does, does not narrow the site."""
+        origin = urls.origin(url)
+        if origin != self.origin and self.origin not in self.former_origins:
+            self.former_origins.append(self.origin)
+        if origin in spellings(self.origin):
+            self.prefix = origin + urls.path(self.prefix)
+        if not self.contains(url):
+            self.prefix = urls.directory(url)
+        self.root = url
+
+
+def spellings(origin: str) -> set[str]:
+    """Return an origin with either scheme, with and without www."""
+    found = _NAMED_HOST.fullmatch(origin)
+    if not found:
+        return {origin}
+    return {f"{scheme}://{www}{found[1]}" for scheme in ("http", "https") for www in ("", "www.")}

@@ -1,0 +1,29 @@
+"""Why an asset has no answer, or only part of one."""
+
+from enum import StrEnum
+
+
+class Trouble(StrEnum):
+    # It was requested.
+    NETWORK = "network"
+    TIMEOUT = "timeout"
+    BAD_REDIRECT = "bad-redirect"
+    TOO_LARGE = "too-large"
+    # It was not.
+    LIMIT = "limit"
+    ROBOTS = "robots"
+    EXCLUDED = "excluded"
+    OFFLINE = "offline"
+    PRIVATE = "private"
+    HOST_DOWN = "host-down"
+
+
+NO_ANSWER = (Trouble.NETWORK, Trouble.TIMEOUT)
+
+
+class FetchError(Exception):
+    """A request that failed. The crawler turns it into data; it never reaches a caller."""
+
+    def __init__(self, trouble: Trouble, message: str, transient: bool = False) -> None:
+        super().__init__(trouble, message, transient)
+        self.trouble, self.message, self.transient = trouble, message, transient

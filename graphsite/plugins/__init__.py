@@ -1,0 +1,1 @@
+"""The built-in asset and relation types. They use only what `graphsite.plugin` offers to anyone."""

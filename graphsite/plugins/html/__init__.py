@@ -1,0 +1,31 @@
+"""Pages."""
+
+import re
+from collections.abc import Iterator
+
+from graphsite.plugin import Page, Part, Response
+from graphsite.plugins.html import relations
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_UNLABELLED = ("", "unknown/unknown", "application/unknown", "*/*")
+# The openings by which the WHATWG MIME sniffing standard knows HTML.
+_LOOKS_LIKE_HTML = re.compile(
+    r"<(?:!doctype html|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|!--)[\s>]", re.I
+)
+
+
+class Html(Page):
+    @classmethod
+    def accepts(cls, response: Response) -> bool:
+        if response.content_type in _UNLABELLED:
+            return bool(_LOOKS_LIKE_HTML.match(response.opening))
+        return response.content_type in _HTML_TYPES
+
+    @classmethod
+    def read(cls, response: Response) -> Iterator[Part]:
+        from graphsite.plugins.html.document import PageReader  # listing a sitemap needs no HTML parser
+
+        return PageReader(response).parts()
+
+
+PLUGINS = (Html, *relations.PLUGINS)

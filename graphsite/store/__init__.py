@@ -1,0 +1,1 @@
+"""Assets and relations in packed columns, and the file that they are saved in."""

@@ -1,0 +1,154 @@
+"""A store as the rows of a crawl file, and back."""
+
+import json
+import sqlite3
+import sys
+from array import array
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+from zlib import crc32
+
+from graphsite.model.asset import ASSET_TRAITS, Asset
+from graphsite.model.fact import Fact, facts_of
+from graphsite.model.page import Page
+from graphsite.model.parts import Problem
+from graphsite.model.registry import Registry
+from graphsite.model.relation import RELATION_TRAITS, Relation, SitemapReference
+from graphsite.model.site import Site
+from graphsite.model.trouble import Trouble
+from graphsite.store.details import encode
+from graphsite.store.record import UNLOADED, Record
+from graphsite.store.store import Store
+
+COLUMNS = """id INTEGER PRIMARY KEY, url TEXT NOT NULL, status INTEGER, type TEXT, record TEXT, facts TEXT,
+    targets BLOB, kinds BLOB, details BLOB, checksum INTEGER NOT NULL"""
+NAMES = "id, url, status, type, record, facts, targets, kinds, details, checksum"
+MARKS = ", ".join("?" * len(NAMES.split()))
+
+_BATCH = 2000
+
+
+class DamageError(Exception):
+    pass
+
+
+def _checksum(url: str, status: Any, kind: Any, record: Any, facts: Any, *blobs: bytes) -> int:
+    checksum = crc32(f"{url} {status or ''} {kind or ''} {record or ''} {facts or ''}".encode())
+    for blob in blobs:
+        checksum = crc32(blob, checksum)
+    return checksum
+
+
+def _little_endian(targets: "array[int]") -> "array[int]":
+    if sys.byteorder == "big":
+        targets.byteswap()
+    return targets
+
+
+def dump(store: Store, assets: Iterable[int]) -> Iterator[tuple[Any, ...]]:
+    for asset in assets:
+        url, record = store.urls[asset], store.records[asset]
+        if record is UNLOADED:
+            row: tuple[Any, ...] = url, None, None, None, None, b"", b"", b""
+        else:
+            rest = [
+                *(record.content_type, record.trouble, record.error, sorted(record.via), record.only_checked),
+                *(record.file, record.etag, record.last_modified, record.header_digest, record.size),
+                *(record.digest, record.has_fragments, record.problems),
+            ]
+            rows = slice(record.start, record.stop)
+            relations = (
+                _little_endian(store.targets[rows]).tobytes(),
+                bytes(store.kinds[rows]),
+                record.details,
+            )
+            row = url, record.status, record.type, encode(rest), record.facts, *relations
+        yield asset, *row, _checksum(*row)
+
+
+def dump_state(store: Store) -> tuple[str, int]:
+    registry = store.registry
+    state = {
+        "site": vars(store.site),
+        "asset_count": len(store.urls),
+        "via": [[asset, sorted(via)] for asset, via in store.via.items()],
+        "asset_types": [_describe(kind, ASSET_TRAITS) for kind in registry.asset_types.values()],
+        "relation_types": [_describe(registry.relation_types[name], RELATION_TRAITS) for name in store.relation_names],
+    }
+    text = encode(state)
+    return text, crc32(text.encode())
+
+
+def _describe(kind: type, traits: tuple[str, ...]) -> dict[str, Any]:
+    held = [trait for trait in traits if getattr(kind, trait)]
+    return {
+        "name": kind.__name__,
+        "traits": held,
+        "facts": facts_of(kind),
+        "names_sitemap": issubclass(kind, SitemapReference),
+    }
+
+
+def _stand_in(described: dict[str, Any], base: type) -> Any:
+    """Make a type that answers as a plugin's did, for a file that is opened without the plugin."""
+    base = SitemapReference if described["names_sitemap"] else Page if "is_page" in described["traits"] else base
+    facts = {name: Fact[Any]() for name in described["facts"] if not hasattr(base, name)}
+    return type(described["name"], (base,), dict.fromkeys(described["traits"], True) | facts)
+
+
+def load(state_row: tuple[str, int] | None, cursor: sqlite3.Cursor, registry: Registry) -> Store:
+    if state_row is None or crc32(str(state_row[0]).encode()) != state_row[1]:
+        raise DamageError("its description of the crawl is missing or altered")
+    state = json.loads(state_row[0])
+    for key, base, known in (
+        ("asset_types", Asset, registry.asset_types),
+        ("relation_types", Relation, registry.relation_types),
+    ):
+        for described in state[key]:
+            if described["name"] not in known:
+                registry.add(_stand_in(described, base))
+    store = Store(Site(**state["site"]), registry)
+    store.relation_names = [described["name"] for described in state["relation_types"]]
+    store.via = {asset: frozenset(via) for asset, via in state["via"]}
+    try:
+        while batch := cursor.fetchmany(_BATCH):
+            _load_batch(store, batch)
+    except (TypeError, ValueError) as error:
+        raise DamageError("an asset's row is malformed") from error
+    if len(store.urls) != state["asset_count"]:
+        raise DamageError("some assets are missing")
+    store.ids = dict(zip(store.urls, range(len(store.urls)), strict=True))
+    return store
+
+
+def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
+    if [_checksum(*row[1:-1]) for row in batch] != [row[-1] for row in batch]:
+        raise DamageError("an asset does not match its checksum")
+    shared: Any = cache(lambda value: value)  # one object for each value that many records hold
+    rests = json.loads("[" + ",".join(row[4] or "null" for row in batch) + "]")
+    for (asset, url, status, kind, _, facts, targets, kinds, details, _), rest in zip(batch, rests, strict=True):
+        if asset != len(store.urls):
+            raise DamageError("some assets are missing")
+        store.urls.append(url)
+        store.records.append(UNLOADED)
+        if rest:
+            (
+                content_type,
+                trouble,
+                error,
+                via,
+                only_checked,
+                file,
+                etag,
+                modified,
+                *sums,
+                fragments,
+                problems,
+            ) = rest
+            fields = (
+                *(shared(status), shared(kind), shared(content_type), trouble and Trouble(trouble), error),
+                *(frozenset(via) if via else UNLOADED.via, only_checked, file, etag, shared(modified), *sums),
+                *(facts, details, fragments, tuple(map(Problem._make, problems)) if problems else (), 0, 0),
+            )
+            store.put(asset, Record._make(fields), _little_endian(array("I", targets)), kinds)
