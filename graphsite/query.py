@@ -32,9 +32,10 @@ def find_assets(store: Store, query: Query) -> Sequence[int]:
         found = [store.ids[url]] if (url := absolute(store, query["url"])) in store.ids else []
     if query.get("broken") is True:
         found = [asset for asset in found if records[asset].trouble or (records[asset].status or 0) >= 300]
-    for field, members in (("listed", lambda: store.listed), ("serves_as_sitemap", lambda: store.sitemaps)):
+    for field in ("listed", "serves_as_sitemap"):
         if query.get(field) is True:
-            found = list(filter(members().__contains__, found))
+            members = store.listed if field == "listed" else store.sitemaps
+            found = [asset for asset in found if asset in members]
             del tests[field]
     if "type" in tests:
         test = tests.pop("type")

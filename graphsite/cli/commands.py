@@ -112,8 +112,6 @@ def _sitemap(arguments: Namespace) -> int:
     from graphsite import publish
 
     files = {"xml_file": arguments.xml_file, "txt_file": arguments.txt_file}
-    if not any(files.values()):
-        raise UsageError("give --xml-file, --txt-file or both")
     shaping = ("include_regex", "base_priority", "priority_increase")
     given: dict[str, Any] = {name: value for name in shaping if (value := getattr(arguments, name)) is not None}
     if arguments.from_list:

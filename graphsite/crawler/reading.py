@@ -1,6 +1,7 @@
 """From a typed response to what the store keeps of it. Nothing here touches the graph or the network."""
 
 from hashlib import sha1
+from itertools import compress
 from typing import Any, NamedTuple
 
 from graphsite import urls
@@ -81,7 +82,7 @@ class LinkTable:
         if urls.OTHER_SCHEME in targets or urls.INVALID in targets:
             self._drop_unusable(targets)
         columns: dict[str, Any] = {"href": self._hrefs, **self._columns} if targets else {}
-        plain = {}
+        plain: dict[str, Any] = {}
         for name, value in facts.items():
             if isinstance(value, list | tuple | dict):
                 columns[details.OWN + name], plain[name] = value, []
@@ -103,8 +104,9 @@ class LinkTable:
                 self.problems.append(Problem(UNREADABLE, f"The sitemap {href} is not an http(s) URL", line))
             elif targets[index] == urls.INVALID or kind.lists_page:
                 self.problems.append(Problem(INVALID_URL, href, line, kind.__name__))
-        for column in (targets, self._hrefs, self._kinds, *self._columns.values()):
-            column[:] = [value for value, is_usable in zip(column, usable, strict=False) if is_usable]  # type: ignore[call-overload]
+        self._kinds = bytearray(compress(self._kinds, usable))
+        for column in (targets, self._hrefs, *self._columns.values()):
+            column[:] = compress(column, usable)
 
 
 def _check_declared(owner: type, names: Any) -> None:

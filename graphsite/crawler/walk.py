@@ -38,7 +38,7 @@ class Walk:
         self._states = bytearray()
         self._loaded: deque[Job] = deque()
         self._bounced: set[int] = set()
-        self._kind_tables: Callable[[tuple[type[Relation], ...]], bytes] = cache(self._kind_table)
+        self._kind_tables: Callable[..., bytes] = cache(self._kind_table)
         self._kind_via: list[frozenset[str]] = []
         self._telling = bytes(256)
 

@@ -24,8 +24,8 @@ class Registry:
 
     def __copy__(self) -> "Registry":
         copy = Registry()
-        for plugin in (*self.asset_types.values(), *self.relation_types.values(), *self.checks.values()):
-            copy.add(plugin)
+        copy.asset_types, copy.relation_types = dict(self.asset_types), dict(self.relation_types)
+        copy.checks, copy.signature, copy._candidates = dict(self.checks), self.signature, self._candidates
         return copy
 
     def add(self, plugin: Plugin) -> None:

@@ -1,7 +1,8 @@
-"""Write sitemaps from entries, a list, a database or a URL service."""
+"""Write sitemaps from a crawl, a list, a database or a URL service."""
 
 from graphsite.publish.collectors import Collector, Fingerprint, StaticCollector
 from graphsite.publish.entries import SitemapEntry
+from graphsite.publish.from_crawl import IncompleteCrawlError, publish_crawl
 from graphsite.publish.from_list import read_list
 from graphsite.publish.generator import GenerationResult, SitemapGenerator
 from graphsite.publish.service import ServiceCollector, ServiceError, SitemapServiceClient
@@ -15,6 +16,7 @@ __all__ = [
     "Fingerprint",
     "FolderStorage",
     "GenerationResult",
+    "IncompleteCrawlError",
     "QueryCollector",
     "ServiceCollector",
     "ServiceError",
@@ -24,6 +26,7 @@ __all__ = [
     "StaticCollector",
     "Storage",
     "WrittenSitemaps",
+    "publish_crawl",
     "read_list",
     "write_sitemaps",
 ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from graphsite.errors import UsageError
+from graphsite.options import FilePath
 from graphsite.publish.drafts import (
     MAX_BYTES,
     MAX_URLS,
@@ -43,7 +44,7 @@ class _Output:
     compress: bool
 
     @classmethod
-    def named(cls, file: str | os.PathLike[str], extension: str, gzip: bool) -> Self:
+    def named(cls, file: FilePath, extension: str, gzip: bool) -> Self:
         path = Path(file)
         if not path.name or os.fspath(file).endswith(("/", os.sep)):
             raise UsageError(f"{os.fspath(file)!r} is a folder; name the file, as in public/sitemap{extension}")
@@ -73,11 +74,19 @@ class _Output:
         return children | {index: draft_index(spool, base, children, self.compress)}
 
 
+def outputs_named(xml_file: FilePath | None, txt_file: FilePath | None, gzip: bool) -> list[_Output]:
+    wanted = ((xml_file, ".xml"), (txt_file, ".txt"))
+    outputs = [_Output.named(file, extension, gzip) for file, extension in wanted if file is not None]
+    if not outputs:
+        raise UsageError("name a file to write, with --xml-file (xml_file=), --txt-file (txt_file=) or both")
+    return outputs
+
+
 def write_sitemaps(
     entries: Iterable[SitemapEntry],
     *,
-    xml_file: str | os.PathLike[str] | None = None,
-    txt_file: str | os.PathLike[str] | None = None,
+    xml_file: FilePath | None = None,
+    txt_file: FilePath | None = None,
     base_url: str | None = None,
     gzip: bool = False,
     max_urls: int = MAX_URLS,
@@ -88,10 +97,7 @@ def write_sitemaps(
     `base_url` is the address of the files' folder, and what paths are resolved against. If the
     source fails, or gives a bad entry or none, this raises and no file is touched.
     """
-    wanted = ((xml_file, ".xml"), (txt_file, ".txt"))
-    outputs = [_Output.named(file, extension, gzip) for file, extension in wanted if file is not None]
-    if not outputs:
-        raise UsageError("name a file to write: an XML sitemap, a text sitemap or both")
+    outputs = outputs_named(xml_file, txt_file, gzip)
     limits = Limits(max_urls, max_bytes)
     locator = Locator(None if base_url is None else folder_url(base_url))
 
