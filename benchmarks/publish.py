@@ -1,4 +1,4 @@
-"""Time and peak memory of publishing a million entries: python benchmarks/publish.py [CASE...]"""
+"""Time and peak memory of publishing a million entries: python -m benchmarks publish [CASE...]"""
 
 import argparse
 import resource
@@ -71,8 +71,6 @@ def main():
         measure(options.cases[0], options.entries)
         return
     for case in options.cases:  # a process for each, since peak memory never falls
-        subprocess.run([sys.executable, __file__, case, f"--entries={options.entries}"], check=True)
-
-
-if __name__ == "__main__":
-    main()
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks", "publish", case, f"--entries={options.entries}"], check=True
+        )

@@ -1,0 +1,133 @@
+"""Each site has one fault, and must give that finding and no other."""
+
+import re
+
+import pytest
+
+import graphsite
+from graphsite.api import built_in_registry
+from graphsite.plugins.sitemaps import protocol
+from tests.support import ROOT, page, redirect, sitemapindex, urlset
+
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+def canonical(href):
+    return f'<link rel="canonical" href="{href}">'
+
+
+def alternate(language, href):
+    return f'<link rel="alternate" hreflang="{language}" href="{href}">'
+
+
+def home(*hrefs, **parts):
+    return {"/": page("/a", *hrefs, **parts)}
+
+
+def listing(*paths):
+    return {"/sitemap.xml": urlset("/", "/a", *paths)}
+
+
+def findings(serve, routes, **options):
+    server = serve(home() | {"/a": page("/", title="A")} | routes)
+    found = graphsite.audit(graphsite.crawl(server.origin, **options)).findings
+    return server, found
+
+
+CASES = [
+    (None, None, listing()),
+    ("broken-link", "/gone", home("/gone")),
+    ("broken-link", "/gone", home("/gone#part")),
+    ("broken-link", "/old", home("/old") | {"/old": redirect("/gone")}),
+    ("broken-link", "/loop", home("/loop") | {"/loop": redirect("/loop")}),
+    ("broken-link", "/b.png", home(head="<link rel=stylesheet href=/s.css>") | {"/s.css": "a{b:url(b.png)}"}),
+    ("broken-fragment", "/a#part", home("/a#part", "/a#", "/a#top")),
+    ("invalid-url", "http://[bad", home("http://[bad", "mailto:a@example.com")),
+    ("redirected-link", "/old", home("/old") | {"/old": redirect("/a")}),
+    (None, None, home("/old") | {"/old": redirect("/a", 302)}),
+    ("redirect-chain", "/old", home("/old") | {"/old": redirect("/older"), "/older": redirect("/a")}),
+    ("orphan", "/x", listing("/x") | {"/x": page()}),
+    ("sitemap-unreadable", "/s.xml", {"/robots.txt": "Sitemap: {origin}/s.xml"}),
+    ("sitemap-unreadable", "/sitemap.xml", {"/sitemap.xml": urlset("/", "/a", "/b")[:-25]}),
+    ("sitemap-broken", "/x", listing("/x")),
+    ("sitemap-redirect", "/x", {"/sitemap.xml": urlset("/", "/x"), "/x": redirect("/a")}),
+    ("sitemap-noindex", "/a", listing() | {"/a": page("/", head=NOINDEX)}),
+    ("sitemap-non-canonical", "/a", listing() | {"/a": page("/", head=canonical("/"))}),
+    ("sitemap-blocked", "/x", listing("/x") | {"/robots.txt": "User-agent: *\nDisallow: /x"}),
+    ("not-in-sitemap", "/a", {"/sitemap.xml": urlset("/")}),
+    (None, None, {"/sitemap.xml": urlset("/"), "/a": page("/", head=NOINDEX)}),
+    ("bad-canonical", "/a", {"/a": page("/", head=canonical("/gone"))}),
+    ("bad-canonical", "/a", {"/a": page("/", head=canonical("/old")), "/old": redirect("/")}),
+    ("bad-canonical", "/a", home(head=NOINDEX) | {"/a": page("/", head=canonical("/"))}),
+    ("bad-canonical", "/", home("/b", head=canonical("/b")) | {"/b": page("/", head=canonical("/a"))}),
+    ("hreflang-not-returned", "/a", home(head=alternate("de", "/a"))),
+    (None, None, home(head=alternate("de", "/a")) | {"/a": page("/", head=alternate("en", "/"))}),
+    ("deep-page", "/5", home("/1") | {f"/{n}": page(f"/{n % 5 + 1}") for n in range(1, 6)}),
+    ("dead-end", "/a", {"/a": page("#top", "https://elsewhere.example/")}),
+    ("duplicate-page", "/copy", home("/copy") | {"/copy": page("/", title="A")}),
+]
+
+
+@pytest.mark.parametrize(("code", "url", "routes"), CASES)
+def test_one_cause_gives_one_finding(serve, code, url, routes):
+    server, found = findings(serve, routes)
+    assert [(finding.code, *server.paths([finding])) for finding in found] == [(code, url)] * bool(code)
+    assert all(finding.sources and finding.message.endswith(".") for finding in found)
+
+
+def test_a_finding_names_every_page_and_line(serve):
+    server, (finding,) = findings(serve, home("/gone", "/gone") | {"/a": page("/", body='<img src="/gone">')})
+    places = [(*server.paths([source]), source.line, source.type) for source in finding.sources]
+    assert places == [("/", 3, "HtmlAnchor"), ("/", 4, "HtmlAnchor"), ("/a", 3, "HtmlImage")]
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(401, "unverified-link"), (403, "unverified-link"), (999, "unverified-link"), (404, "broken-link")],
+)
+def test_external_links(serve, status, code):
+    link = serve({"/": status}).origin + "/"
+    assert [(f.code, f.url) for f in findings(serve, home(link), external=True)[1]] == [(code, link)]
+    assert findings(serve, home(link))[1] == []
+
+
+def test_mixed_content(folder):
+    site = folder({"index.html": page("http://cdn.example/page", body='<img src="http://cdn.example/a.png">')})
+    found = graphsite.audit(graphsite.crawl(site, base_url="https://example.com"), only="mixed-content").findings
+    assert [finding.url for finding in found] == ["http://cdn.example/a.png"]
+    assert not graphsite.audit(graphsite.crawl(site, base_url="http://example.com"), only="mixed-content").findings
+
+
+@pytest.mark.parametrize(
+    ("routes", "fault"),
+    [
+        ({"/sitemap.xml": urlset("/", ("/a", "<lastmod>14 March 2026</lastmod>"))}, "not a W3C date"),
+        ({"/sitemap.xml": urlset("/", ("/a", "<lastmod>2999-01-01</lastmod>"))}, "in the future"),
+        ({"/sitemap.xml": urlset("/", ("/a", "<priority>1.5</priority>"))}, "priority"),
+        ({"/sitemap.xml": urlset("/", ("/a", "<changefreq>often</changefreq>"))}, "changefreq"),
+        (listing("/a"), "a duplicate URL"),
+        ({"/sitemap.xml": urlset("/", "a")}, "a relative URL"),
+        (listing("https://elsewhere.example/"), "outside its own"),
+        ({"/sitemap.xml": urlset("/", "/a").replace("http://www.s", "https://www.s")}, "namespace"),
+        (
+            {"/sitemap.xml": sitemapindex("/i.xml"), "/i.xml": sitemapindex("/s.xml"), "/s.xml": urlset("/", "/a")},
+            "an index inside an index",
+        ),
+    ],
+)
+def test_faults_against_the_protocol(serve, routes, fault):
+    _, (finding,) = findings(serve, routes)
+    assert finding.code == "sitemap-invalid"
+    assert fault in finding.message
+
+
+@pytest.mark.parametrize(("limit", "fault"), [("MOST_ENTRIES", "more than 1 entries"), ("MOST_BYTES", "50 MB")])
+def test_a_sitemap_past_the_protocols_limits(serve, monkeypatch, limit, fault):
+    monkeypatch.setattr(protocol, limit, 1)
+    assert [fault in finding.message for finding in findings(serve, listing())[1]] == [True]
+
+
+def test_the_docs_list_every_finding_with_its_severity():
+    rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.M)
+    severities = {code: check.severity for code, check in built_in_registry().checks.items()}
+    assert {code: word for code, word in rows if word in ("error", "warning", "info")} == severities
