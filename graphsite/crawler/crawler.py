@@ -52,7 +52,7 @@ class Crawler:
         self._agent = robots_txt.token(options.user_agent)
         self._fetcher = _fetcher_for(store, options)
         self._readers = Readers()
-        self.visitor = Visitor(store, self._fetcher, self._readers.read, self._agent)
+        self.visitor = Visitor(store, self._fetcher, self._agent)
         #: Loaded assets that must be requested again.
         self.stale: set[int] = set()
         self.robots_bodies: dict[int, bytes] = {}
@@ -246,14 +246,13 @@ class Crawler:
 
     def _run(self, walk: Walk, seeds: Iterable[str] = (), via: frozenset[str] = frozenset()) -> None:
         def on_tick() -> None:
-            self._readers.expect(walk.frontier.size)
             for watcher in self.watchers:
                 watcher(self._visits, walk.frontier.size)
 
         walk.seed(seeds, via)
         options = self._options
         most = options.concurrency + _EXTERNAL_THREADS
-        Workers(walk, self._readers.threads, most, options.timeout).run(on_tick)
+        Workers(walk, self._readers, most, options.timeout).run(on_tick)
 
     def host_of(self, url: str) -> Host:
         origin = urls.origin(url)

@@ -1,70 +1,88 @@
-"""Reads responses on the other cores, once a crawl is large enough to repay starting processes."""
+"""Reads responses on the other cores, while this one goes on fetching."""
 
 import os
-import queue
 import sys
-import threading
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
 
 from graphsite.child import Child, ChildError
-from graphsite.crawler.reading import Reading, read
-from graphsite.model.asset import Asset
-from graphsite.model.response import Response
+from graphsite.crawler.reading import Reading, Unread, read
 
-_MOST_CHILDREN = 8
-#: With less than this still to read, a process would be ready too late to help.
-_WORTH_STARTING = 12_000_000
+_MOST_CHILDREN = 4
+#: With less than this still to read, a new process would be ready too late to help.
+_WORTH_STARTING = 5_000_000
 #: What reading a page costs beyond its size, in bytes' worth.
 _PER_PAGE = 20_000
+#: A pipe is filled by the memory page, so a message can take this much more than its size.
+_PIPE_SLACK = 8192
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.child, self.is_ready = Child(), False
+        self.child.send(_import_parsers)
+        self.backlog: deque[tuple[Any, Unread, int]] = deque()
+        self.backlog_bytes = 0
+
+    def has_room(self, size: int) -> bool:
+        """A call that had to wait for room in the pipe could wait for ever, on an answer that we are not taking."""
+        self.is_ready = self.is_ready or (self.child.has_answer() and self.child.receive())
+        return self.is_ready and (not self.backlog or self.backlog_bytes + size <= self.child.pipe_bytes)
 
 
 class Readers:
+    """Nothing here waits for a reading: what no process has room for, the caller reads itself."""
+
     def __init__(self) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        can_start = cores > 1 and bool(sys.executable) and not getattr(sys, "frozen", False)
-        self._wanted = min(cores, _MOST_CHILDREN) if can_start else 0
-        #: How many threads keep every core busy when the server is quick.
-        self.threads = self._wanted + 2
-        self._children: list[Child] = []
-        self._idle: queue.SimpleQueue[Child] = queue.SimpleQueue()
-        self._ready = False
-        self._count = self._bytes = 0
+        can_start = os.name == "posix" and bool(sys.executable) and not getattr(sys, "frozen", False)
+        self._most = min(cores - 1, _MOST_CHILDREN) if can_start else 0
+        self._readers: list[_Reader] = []
+        self.pending = 0
 
-    def expect(self, waiting: int) -> None:
-        """Be told how many requests are waiting."""
-        typical = _PER_PAGE + self._bytes / (self._count or 1)
-        if not self._children and waiting * typical > _WORTH_STARTING:
-            with suppress(OSError):  # then this process reads everything itself
-                for _ in range(self._wanted):
-                    self._children.append(child := Child())
-                    threading.Thread(target=self._warm_up, args=(child, self._idle), daemon=True).start()
-
-    def _warm_up(self, child: Child, idle: "queue.SimpleQueue[Child]") -> None:
-        with suppress(ChildError):
-            child.call(_import_parsers)
-            idle.put(child)
-            self._ready = idle is self._idle
-
-    def read(self, asset_type: type[Asset], response: Response, compress: bool) -> Reading:
-        self._count += 1
-        self._bytes += len(response.body)
+    def offer(self, ticket: Any, unread: Unread, waiting: int) -> bool:
+        """Take a response if there is room, for `collect` to hand back. `waiting` is how many more are to come."""
         # A user's own types may exist only in this process, as a notebook's do.
-        if self._ready and asset_type.__module__.startswith("graphsite.plugins."):
-            idle = self._idle
-            child = idle.get()
-            try:
-                return child.call(read, asset_type, response, compress)
-            except ChildError:
-                self._ready = False
-            finally:
-                idle.put(child)
-        return read(asset_type, response, compress)
+        if not waiting or not self._most or not unread.type.__module__.startswith("graphsite.plugins."):
+            return False
+        response = unread.response
+        size = len(response.body) + len(response.url) + sum(map(len, response.headers.values())) + _PIPE_SLACK
+        try:
+            for reader in self._readers:
+                if reader.has_room(size):
+                    reader.child.send(read, *unread)
+                    reader.backlog.append((ticket, unread, size))
+                    reader.backlog_bytes += size
+                    self.pending += 1
+                    return True
+            may_start = len(self._readers) < self._most and all(reader.is_ready for reader in self._readers)
+            if may_start and waiting * (size + _PER_PAGE) > _WORTH_STARTING:
+                self._readers.append(_Reader())
+        except (OSError, ChildError):
+            self._most = 0
+        return False
+
+    def collect(self) -> Iterator[tuple[Any, Reading]]:
+        """Yield the readings that are done, each with its ticket."""
+        for reader in self._readers:
+            while reader.backlog and reader.child.has_answer():
+                ticket, unread, size = reader.backlog.popleft()
+                reader.backlog_bytes -= size
+                self.pending -= 1
+                try:
+                    reading = reader.child.receive()
+                except ChildError:
+                    reading, self._most = read(*unread), 0
+                yield ticket, reading
 
     def close(self) -> None:
-        self._ready, self._idle = False, queue.SimpleQueue()
-        while self._children:
-            self._children.pop().close()
+        self.pending = 0
+        while self._readers:
+            self._readers.pop().child.close()
 
 
-def _import_parsers() -> None:
+def _import_parsers() -> bool:
     import graphsite.plugins.html.document  # noqa: F401
+
+    return True

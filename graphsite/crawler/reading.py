@@ -14,6 +14,14 @@ from graphsite.model.response import Response
 from graphsite.store import details
 
 
+class Unread(NamedTuple):
+    """The arguments of `read`."""
+
+    type: type[Asset]
+    response: Response
+    compress: bool
+
+
 class Reading(NamedTuple):
     targets: list[str]
     #: Each is twice an index into `types`, plus nofollow.

@@ -1,13 +1,12 @@
-"""One visit: request a URL, type the answer and read it. Runs in a worker thread, and writes nothing."""
+"""One visit: request a URL and type the answer. Runs in a worker thread, and writes nothing."""
 
 import re
 import time
 import zlib
-from collections.abc import Callable
 from typing import NamedTuple
 
 from graphsite import __version__, limits, urls
-from graphsite.crawler.reading import LinkTable, Reading
+from graphsite.crawler.reading import LinkTable, Reading, Unread
 from graphsite.dates import parse_date
 from graphsite.fetch.fetcher import Attempt, Fetcher
 from graphsite.model.asset import Asset
@@ -19,8 +18,6 @@ from graphsite.model.site import Site
 from graphsite.model.trouble import FetchError, Trouble
 from graphsite.store.record import REDIRECT_STATUSES, TRANSIENT_STATUSES, UNLOADED, Record
 from graphsite.store.store import Store
-
-Reader = Callable[[type[Asset], Response, bool], Reading]
 
 READ_ON_ANY_HOST = ROBOTS | SITEMAP | GUESS
 _TELLING_HEADERS = ("x-robots-tag", "link", "refresh")
@@ -36,6 +33,8 @@ class Outcome(NamedTuple):
     retry_after: float | None = None
     #: The start of the body, if it was requested as a robots.txt.
     robots: bytes = b""
+    #: The response, if its reading is still to be made.
+    unread: Unread | None = None
 
     @classmethod
     def failed(cls, failure: FetchError, via: frozenset[str] = frozenset()) -> "Outcome":
@@ -51,8 +50,8 @@ def is_read(site: Site, url: str, asset_type: type[Asset], via: frozenset[str]) 
 
 
 class Visitor:
-    def __init__(self, store: Store, fetcher: Fetcher, reader: Reader, agent: str) -> None:
-        self._store, self._fetcher, self._reader, self._agent = store, fetcher, reader, agent
+    def __init__(self, store: Store, fetcher: Fetcher, agent: str) -> None:
+        self._store, self._fetcher, self._agent = store, fetcher, agent
         #: An earlier crawl, whose readings stand wherever the server says that nothing has changed.
         self.previous: Store | None = None
 
@@ -95,7 +94,7 @@ class Visitor:
         failure = response.failure if wanted or via & READ_ON_ANY_HOST else None
         too_large = failure and failure.trouble == Trouble.TOO_LARGE
         compress = self._store.details_bytes > _COMPRESS_AFTER
-        reading = self._reader(asset_type, response, compress) if wanted and not too_large else None
+        unread = Unread(asset_type, response, compress) if wanted and not too_large else None
         record = Record(
             response.status,
             asset_type.__name__,
@@ -110,7 +109,7 @@ class Visitor:
             None if failure or _changed_just_now(response) else self._header_digest(response),
             None if too_large else size,
         )
-        return Outcome(record, reading, bool(failure and failure.transient), None, robots)
+        return Outcome(record, None, bool(failure and failure.transient), None, robots, unread)
 
     def _header_digest(self, response: Response) -> int:
         """Sum up all that a reading depends on besides the body."""

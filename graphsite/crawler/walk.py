@@ -58,13 +58,16 @@ class Walk:
         store = self._store
         return self._crawler.visitor.visit(store.urls[job.asset], store.via.get(job.asset, _NOTHING), attempt)
 
-    def finish(self, host: Host, job: Job, outcome: Outcome) -> None:
+    def accept(self, host: Host, job: Job, outcome: Outcome) -> bool:
+        """Note that a request is over. Return False if it is to be made again."""
         now = time.monotonic()
         wait = host.finish(job, outcome, now)
         if wait is not None:
             self.frontier.retry(host, job, now + wait)
-            return
-        self._write(job.asset, outcome.record, outcome.reading)
+        return wait is None
+
+    def finish(self, host: Host, job: Job, outcome: Outcome, reading: Reading | None) -> None:
+        self._write(job.asset, outcome.record, reading)
         self._crawler.note_visit(job.asset, outcome)
         if outcome.record.status and not self._is_current(job.asset):
             self._enqueue(job)  # a telling relation turned up while it was on its way

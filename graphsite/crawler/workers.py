@@ -10,10 +10,14 @@ from collections.abc import Callable
 from typing import Protocol
 
 from graphsite.crawler.frontier import Frontier, Host, Job
+from graphsite.crawler.readers import Readers
+from graphsite.crawler.reading import Reading, read
 from graphsite.crawler.visitor import Outcome
 from graphsite.fetch.fetcher import Attempt
 
 _TICK = 0.02
+#: How often a thread with nothing to request looks for readings.
+_GLANCE = 0.001
 #: How long a request that was hung up on may take to notice, before its thread is left behind.
 _GRACE = 0.5
 #: The share of a core above which more threads would only fight for the interpreter, and below which they pay.
@@ -24,12 +28,13 @@ class Work(Protocol):
     frontier: Frontier
 
     def visit(self, job: Job, attempt: Attempt) -> Outcome: ...
-    def finish(self, host: Host, job: Job, outcome: Outcome) -> None: ...
+    def accept(self, host: Host, job: Job, outcome: Outcome) -> bool: ...
+    def finish(self, host: Host, job: Job, outcome: Outcome, reading: Reading | None) -> None: ...
 
 
 class Workers:
-    def __init__(self, work: Work, least: int, most: int, timeout: float) -> None:
-        self._work, self._least, self._most, self._timeout = work, min(least, most), most, timeout
+    def __init__(self, work: Work, readers: Readers, most: int, timeout: float) -> None:
+        self._work, self._readers, self._most, self._timeout = work, readers, most, timeout
         self._width = most
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
@@ -63,10 +68,12 @@ class Workers:
 
     def _adjust_width(self, busy: float) -> None:
         if busy > _BUSY:
-            self._width = max(self._least, self._width * 2 // 3)
+            self._width = max(1, min(self._width, len(self._running)) // 2)
         elif busy < _IDLE:
             self._width = min(self._most, self._width * 2)
         self._recruit(time.monotonic())
+        if busy < _IDLE and self._readers.pending:  # every thread may be waiting on a slow answer
+            self._wake_one()
 
     def _enforce_deadlines(self) -> None:
         now = time.monotonic()
@@ -75,7 +82,9 @@ class Workers:
             if deadline is None or now < deadline:
                 continue
             if attempt.expired and now > deadline + _GRACE:  # stuck in a name lookup or a foreign adapter
-                self._work.finish(*self._running.pop(attempt), Outcome.failed(attempt.timed_out()))
+                given_up = *self._running.pop(attempt), Outcome.failed(attempt.timed_out())
+                if self._work.accept(*given_up):
+                    self._work.finish(*given_up, None)
                 self._wake_one()
             attempt.expire()
 
@@ -96,32 +105,51 @@ class Workers:
                 self._sleepers -= 1
                 attempt = self._next()
             while attempt:
-                host, job = self._running.get(attempt) or (None, None)
-                if host is None or job is None:
-                    return
-                outcome = self._work.visit(job, attempt)
-                with self._lock:
-                    if self._ended.is_set() or not self._running.pop(attempt, None):
-                        return
-                    self._work.finish(host, job, outcome)
-                    attempt = self._next()
+                attempt = self._attend_to(attempt)
         except BaseException as error:  # a plugin's bug: the caller must see it
             self._error = self._error or error
             self._ended.set()
 
-    def _next(self) -> Attempt | None:
-        frontier = self._work.frontier
+    def _attend_to(self, attempt: Attempt) -> Attempt | None:
+        """Make a request and see to its outcome. Return this thread's next, if it has one."""
+        work, (host, job) = self._work, self._running.get(attempt) or (None, None)
+        if host is None or job is None:
+            return None
+        outcome = work.visit(job, attempt)
+        with self._lock:
+            if self._ended.is_set() or attempt not in self._running:
+                return None
+            if not work.accept(host, job, outcome):
+                return self._next(attempt)
+            if not outcome.unread:
+                work.finish(host, job, outcome, outcome.reading)
+                return self._next(attempt)
+            if self._readers.offer((host, job, outcome), outcome.unread, work.frontier.size):
+                return self._next(attempt)
+            self._recruit(time.monotonic())
+        reading = read(*outcome.unread)
+        with self._lock:
+            if not self._ended.is_set():
+                work.finish(host, job, outcome, reading)
+            return self._next(attempt)
+
+    def _next(self, last: Attempt | None = None) -> Attempt | None:
+        frontier, readers = self._work.frontier, self._readers
+        if last:
+            del self._running[last]
         while not self._ended.is_set():
+            for (host, job, outcome), reading in readers.collect() if readers.pending else ():
+                self._work.finish(host, job, outcome, reading)
             now = time.monotonic()
             if len(self._running) < self._width and (host := frontier.ready_host(now)):
                 attempt = Attempt(self._timeout)
                 self._running[attempt] = host, frontier.take(host, now)
                 self._recruit(now)
                 return attempt
-            if not self._running and not frontier.size:
+            if not self._running and not frontier.size and not readers.pending:
                 self._ended.set()
                 break
             self._sleepers += 1
-            self._changed.wait(frontier.next_change(now))
+            self._changed.wait(_GLANCE if readers.pending and not self._running else frontier.next_change(now))
             self._sleepers -= 1
         return None
