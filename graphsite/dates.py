@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 _W3C = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?)?)?", re.A)
@@ -49,6 +48,8 @@ def _parse(text: str) -> datetime | None:
             text += f"T{int(hour):02}" + re.sub("UTC|GMT", "Z", rest.upper().replace(" ", ""))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
+    from email.utils import parsedate_to_datetime  # slow to import, and few sitemaps need it
+
     with suppress(ValueError, OverflowError, IndexError):
         return parsedate_to_datetime(text)
     for spelling in _MONTH_NAMED:

@@ -1,7 +1,8 @@
 """What a visitor can reach from the entry pages, and in how many clicks."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import filterfalse
 
 from graphsite.analysis.twins import twin_groups
 from graphsite.store.store import Store
@@ -18,16 +19,16 @@ class Links:
 
     def clicks(self, asset: int) -> Iterable[int]:
         store = self._store
-        facts = store.records[asset].facts
-        if not self._past_nofollow and facts and '"nofollow"' in facts and store.asset_fact(asset, "nofollow"):
+        if not self._past_nofollow and store.asset_fact(asset, "nofollow"):
             return ()
         return store.targets_from(asset, self._clicks)
 
-    def free(self, asset: int) -> Iterator[int]:
-        yield from self._store.targets_from(asset, self._redirects)
+    def free(self, asset: int) -> list[int]:
+        moves = list(self._store.targets_from(asset, self._redirects))
         # Through the main twin, so that a large group costs no more than its size.
         if group := self._twins.get(asset):
-            yield from group if group[0] == asset else group[:1]
+            moves += group if group[0] == asset else group[:1]
+        return moves
 
     def landing(self, asset: int) -> int:
         """Return the page that a link to an asset ends up at: past redirects, and as the main twin."""
@@ -49,14 +50,15 @@ class Reach:
             level.sort(key=store.urls.__getitem__)  # so that paths do not depend on the order of fetching
             for asset in level:
                 self._depths[asset] = clicks
-                level += self._claim(asset, links.free(asset))
+                if moves := links.free(asset):
+                    level += self._claim(asset, moves)
             level, clicks = (
                 [new for asset in level for new in self._claim(asset, links.clicks(asset))],
                 clicks + 1,
             )
 
     def _claim(self, parent: int, targets: Iterable[int]) -> set[int]:
-        new = set(targets) - self.reached
+        new = set(filterfalse(self.reached.__contains__, targets))
         for asset in new:
             self._parents[asset] = parent
         self.reached |= new

@@ -5,8 +5,7 @@ A manual has hundreds of thousands of such links, so this check reads the store'
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import compress
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -17,7 +16,7 @@ from graphsite.store.store import Store
 if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
 
-_REMEMBERED = 500_000
+_REMEMBERED = 20_000
 
 
 class BrokenFragment(Check):
@@ -32,29 +31,17 @@ class BrokenFragment(Check):
 
 def _broken(store: Store) -> dict[str, list[int]]:
     navigates = store.kind_table(lambda kind, _: kind.followable or kind.redirects)
-    ids_at = lru_cache(maxsize=20_000)(lambda asset: _ids_at(store, asset))
+    ids_at = lru_cache(maxsize=_REMEMBERED)(partial(_ids_at, store))
     broken: dict[str, list[int]] = defaultdict(list)
-    working: set[tuple[int, str]] = set()
     for record in store.records:
         if not record.has_fragments or not record.stop:
             continue
-        rows = slice(record.start, record.stop)
-        links = list(zip(store.targets[rows], store.unpack(record.details)["href"], strict=True))
-        wanted = store.kinds[rows].translate(navigates)
-        new, failing = set(compress(links, wanted)) - working, set()
-        for link in new:
-            target, href = link
-            fragment = href.partition("#")[2]
-            ids = ids_at(target) if fragment else None
-            if ids is not None and fragment not in ids and not _matches(store, target, href, ids):
-                failing.add(link)
-        if len(working) > _REMEMBERED:
-            working.clear()
-        working |= new - failing
-        if failing:
-            for row, link in compress(zip(record.rows, links, strict=True), wanted):
-                if link in failing:
-                    broken[f"{store.urls[link[0]]}#{urls.fragment_of(link[1])}"].append(row)
+        hrefs = store.unpack(record.details)["href"]
+        for row, target, href in zip(record.rows, store.targets[record.start : record.stop], hrefs, strict=True):
+            if "#" not in href or (ids := ids_at(target)) is None or href.partition("#")[2] in ids:
+                continue
+            if navigates[store.kinds[row]] and not _matches(store, target, href, ids):
+                broken[f"{store.urls[target]}#{urls.fragment_of(href)}"].append(row)
     return broken
 
 
@@ -68,13 +55,13 @@ def _ids_at(store: Store, asset: int) -> frozenset[str] | None:
         return None
     if getattr(store.asset(final), "refreshes_to", None):
         return None
-    return frozenset(store.asset_fact(final, "fragments") or ())
+    return frozenset(["", *(store.asset_fact(final, "fragments") or ())])
 
 
 def _matches(store: Store, target: int, href: str, ids: frozenset[str]) -> bool:
     fragment = (urls.fragment_of(href) or "").partition(":~:")[0]
     decoded = unquote(fragment)
-    if fragment in ids or decoded in ids or decoded.lower() in ("", "top"):
+    if fragment in ids or decoded in ids or decoded.lower() == "top":
         return True
     # #/path and #!path are routes, which the page's script reads.
     return fragment[0] in "/!" and bool(store.asset_fact(store.chain(target)[-1], "has_scripts"))

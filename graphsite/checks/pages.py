@@ -78,9 +78,10 @@ class DeadEnd(Check):
 
 
 def _leads_on(page: Asset) -> bool:
-    twins = set(page.twins)
-    ends = (link.target.final for link in page.outbound_links)
-    return any(end.internal and end not in twins for end in ends)
+    for link in page.outgoing:
+        if link.followable and (end := link.target.final).internal and page not in end.twins:
+            return True
+    return False
 
 
 class DuplicatePage(Check):

@@ -4,6 +4,8 @@ from hashlib import sha1
 from itertools import compress
 from typing import Any, NamedTuple
 
+import orjson
+
 from graphsite import urls
 from graphsite.errors import UsageError
 from graphsite.model.asset import Asset
@@ -49,7 +51,10 @@ def read(asset_type: type[Asset], response: Response, compress: bool) -> Reading
             base = part
         else:
             raise UsageError(f"{asset_type.__name__}.read yielded {part!r}; expected a Link, Facts or Problem")
-    return table.finish(base, facts, compress, digest(response.body))
+    try:
+        return table.finish(base, facts, compress, digest(response.body))
+    except orjson.JSONEncodeError as error:
+        raise UsageError(f"{asset_type.__name__}.read yielded a value that is not JSON: {error}") from None
 
 
 def digest(data: bytes) -> int:
@@ -97,7 +102,7 @@ class LinkTable:
             elif value is not None:
                 plain[name] = value
         packed = details.pack(columns, compress)
-        encoded = details.encode(plain) if plain else None
+        encoded = orjson.dumps(plain).decode() if plain else None
         kinds, types, problems = bytes(self._kinds), tuple(self._types), tuple(self.problems)
         return Reading(targets, kinds, types, packed, encoded, "#" in written, problems, body_digest)
 

@@ -1,10 +1,8 @@
 """A built site's folder, answering as a static host would."""
 
-import mimetypes
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes
 
 from graphsite import urls
@@ -20,12 +18,31 @@ _INDEXES = ("index.html", "index.htm")
 _CHUNK = 1 << 20
 # What a WHATWG parser leaves unescaped in a path, so that a file's URL is the one that links to it have.
 _PATH_SAFE = "/!$&'()*+,;=:@[]|"
-_TYPES = {
-    ".xhtml": "application/xhtml+xml",
-    ".webp": "image/webp",
-    ".woff": "font/woff",
-    ".woff2": "font/woff2",
-    ".md": "text/markdown",
+# Not mimetypes, whose table differs from machine to machine, and from one moment to the next.
+_ENDINGS = {
+    "text/html": ".html .htm",
+    "application/xhtml+xml": ".xhtml",
+    "text/css": ".css",
+    "text/javascript": ".js .mjs",
+    "text/plain": ".txt",
+    "application/xml": ".xml .xsl .rdf",
+    "application/rss+xml": ".rss",
+    "application/atom+xml": ".atom",
+    "image/jpeg": ".jpg .jpeg",
+    "image/svg+xml": ".svg .svgz",
+    "image/x-icon": ".ico",
+    "text/markdown": ".md",
+    "audio/mpeg": ".mp3",
+}
+_SUBTYPES = {
+    "image": "png gif webp avif bmp tiff",
+    "font": "woff woff2 ttf otf",
+    "video": "mp4 webm",
+    "application": "json pdf zip wasm",
+    "text": "csv vtt",
+}
+_TYPES = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()} | {
+    f".{subtype}": f"{kind}/{subtype}" for kind, subtypes in _SUBTYPES.items() for subtype in subtypes.split()
 }
 
 
@@ -103,12 +120,6 @@ def url_path_of(file: str) -> str:
     return quote(os.fsencode(file.removesuffix(name) if name == "index.html" else file), _PATH_SAFE)
 
 
-@lru_cache(maxsize=256)
-def _content_type(ending: str) -> str:
-    # Python's own table rather than the system's, which differs from machine to machine.
-    return _TYPES.get(ending) or mimetypes.types_map.get(ending) or "application/octet-stream"
-
-
 class FolderFetcher:
     def __init__(self, folder: Folder, address: str, network: Fetcher | None) -> None:
         self.folder, self._address, self._network = folder, address, network
@@ -162,7 +173,8 @@ class FolderFetcher:
             return Response(url, status=404)
         # No Last-Modified: a built file's time is that of the build, not of its content.
         etag = f'"{facts.st_ino:x}-{facts.st_ctime_ns:x}-{facts.st_mtime_ns:x}-{facts.st_size:x}"'
-        headers = {"content-type": _content_type(os.path.splitext(file)[1].lower()), "etag": etag}
+        content_type = _TYPES.get(file[file.rfind(".") :].lower(), "application/octet-stream")
+        headers = {"content-type": content_type, "etag": etag}
         status = 304 if conditions.get("If-None-Match") == etag else 200
         response = Response(url, self.folder.chunks(file), headers, status)
         response.file = file

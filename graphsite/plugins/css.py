@@ -8,6 +8,8 @@ from typing import Any
 from graphsite.plugin import Asset, Link, Part, Relation, Response
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
+# CSS turns an escaped surrogate into U+FFFD; tinycss2 keeps it.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SMALL = 256 * 1024
 
 
@@ -69,7 +71,9 @@ def _references(css: str) -> list[tuple[bool, str, int]]:
                 at_rule = None
             # url(#id) is in the same document, and a URL in @namespace or @supports is only a name.
             if href and href.strip()[:1] not in ("", "#") and at_rule in (None, "import"):
-                found.append((token.source_line, token.source_column, at_rule == "import", href))
+                found.append(
+                    (token.source_line, token.source_column, at_rule == "import", _SURROGATE.sub("\ufffd", href))
+                )
     return [(is_import, href, line) for line, _, is_import, href in sorted(found)]
 
 

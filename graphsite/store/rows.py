@@ -17,7 +17,6 @@ from graphsite.model.registry import Registry
 from graphsite.model.relation import RELATION_TRAITS, Relation, SitemapReference
 from graphsite.model.site import Site
 from graphsite.model.trouble import Trouble
-from graphsite.store.details import encode
 from graphsite.store.record import UNLOADED, Record
 from graphsite.store.store import Store
 
@@ -27,6 +26,8 @@ NAMES = "id, url, status, type, record, facts, targets, kinds, details, checksum
 MARKS = ", ".join("?" * len(NAMES.split()))
 
 _BATCH = 2000
+# Not orjson, which refuses the lone surrogates that stand for odd bytes in file names.
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class DamageError(Exception):
@@ -63,7 +64,7 @@ def dump(store: Store, assets: Iterable[int]) -> Iterator[tuple[Any, ...]]:
                 bytes(store.kinds[rows]),
                 record.details,
             )
-            row = url, record.status, record.type, encode(rest), record.facts, *relations
+            row = url, record.status, record.type, _encode(rest), record.facts, *relations
         yield asset, *row, _checksum(*row)
 
 
@@ -76,7 +77,7 @@ def dump_state(store: Store) -> tuple[str, int]:
         "asset_types": [_describe(kind, ASSET_TRAITS) for kind in registry.asset_types.values()],
         "relation_types": [_describe(registry.relation_types[name], RELATION_TRAITS) for name in store.relation_names],
     }
-    text = encode(state)
+    text = _encode(state)
     return text, crc32(text.encode())
 
 

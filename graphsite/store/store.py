@@ -1,6 +1,5 @@
 """The graph's data: a URL and a record for each asset, and five bytes of columns for each relation."""
 
-import json
 import os
 from array import array
 from bisect import bisect_right
@@ -9,6 +8,8 @@ from http import HTTPStatus
 from itertools import compress
 from typing import Any, TypeVar
 
+import orjson
+
 from graphsite import limits
 from graphsite.errors import UsageError
 from graphsite.model.asset import Asset
@@ -16,7 +17,7 @@ from graphsite.model.registry import SITEMAP, Registry
 from graphsite.model.relation import Relation
 from graphsite.model.site import Site
 from graphsite.model.trouble import NO_ANSWER, Trouble
-from graphsite.store.details import OWN, Details
+from graphsite.store.details import OWN, DetailsCache
 from graphsite.store.record import REDIRECT_STATUSES, UNLOADED, Record
 from graphsite.store.reverse import ReverseIndex
 
@@ -24,7 +25,7 @@ T = TypeVar("T")
 
 #: The kind of a row whose source has since been read again.
 RETIRED = 255
-_UNPACKED_BYTES = 48 * limits.MIB
+_NOTHING: Iterator[int] = iter(())
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -48,8 +49,7 @@ class Store:
         self._block_starts = array("Q")
         self._block_sources = array("I")
         self._block_details: list[bytes] = []
-        self._unpacked: dict[int, Details] = {}
-        self._unpacked_bytes = 0
+        self.unpack = DetailsCache().unpack
         self._derived: dict[object, Any] = {}
 
     # Writing
@@ -135,19 +135,9 @@ class Store:
 
     def asset_fact(self, asset: int, name: str) -> Any:
         record = self.records[asset]
-        plain = json.loads(record.facts) if record.facts else {}
-        value = plain.get(name)
+        value = orjson.loads(record.facts).get(name) if record.facts and name in record.facts else None
         # An empty list stands in for a value that is kept with the details.
         return self.unpack(record.details)[OWN + name] if value == [] else value
-
-    def unpack(self, packed: bytes) -> Details:
-        details = self._unpacked.get(id(packed))
-        if details is None:
-            if self._unpacked_bytes > _UNPACKED_BYTES:
-                self._unpacked, self._unpacked_bytes = {}, 0
-            details = self._unpacked[id(packed)] = Details(packed)
-            self._unpacked_bytes += details.size + 1000
-        return details
 
     def disk_path(self, asset: int) -> str | None:
         file = self.records[asset].file
@@ -180,8 +170,9 @@ class Store:
 
     def targets_from(self, asset: int, table: bytes) -> Iterator[int]:
         """Yield the targets of an asset's relations of the kinds in a table."""
-        start, stop = self.records[asset][-2:]
-        return compress(self.targets[start:stop], self.kinds[start:stop].translate(table))
+        record = self.records[asset]
+        wanted = self.kinds[record.start : record.stop].translate(table)
+        return compress(self.targets[record.start : record.stop], wanted) if 1 in wanted else _NOTHING
 
     def rows_into(self, asset: int) -> list[int]:
         """Return the rows that point at an asset, by their source's URL."""
