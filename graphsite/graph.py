@@ -12,7 +12,7 @@ from graphsite.errors import UnknownAssetError, UsageError
 from graphsite.model.asset import Asset
 from graphsite.model.registry import SITEMAP, Plugin, Registry, reads_body
 from graphsite.model.relation import Relation
-from graphsite.model.selection import Assets, Relations
+from graphsite.model.selection import Assets, Relations, Tabular
 from graphsite.model.site import Site
 from graphsite.options import CrawlOptions, FilePath, Options
 from graphsite.plugins import basic, css, feeds, html
@@ -23,11 +23,12 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from graphsite.crawler.crawler import Crawler
+    from graphsite.reports.drawing import Drawing
 
 BUILT_IN = (*basic.PLUGINS, *css.PLUGINS, *html.PLUGINS, *feeds.PLUGINS, *checks.PLUGINS)
 
 
-class AssetGraph:
+class AssetGraph(Tabular):
     """A website, or a built site's folder, as typed assets joined by typed relations.
 
     Making one requests nothing: `load_assets` and `populate` do. `graphsite.crawl` is the short way.
@@ -185,6 +186,21 @@ class AssetGraph:
                 data["fragment"] = fragment
             network.add_edge(source, target, **data)
         return network
+
+    def draw(self, *, around: str | Asset | None = None, section: str = "", fold: bool | None = None) -> "Drawing":
+        """Return a picture of the site, of the `section` under a path, or of the links `around` one page.
+
+        A large site is folded into counts for each section and click depth; `fold` overrides that choice.
+        """
+        from graphsite.reports.drawing import draw
+
+        return draw(self, around, section, fold)
+
+    def export(self, path: FilePath, format: str | None = None) -> list[str]:
+        """Write graphml, gexf, csv or parquet; by default, as the name's extension says. Return the files written."""
+        from graphsite.reports.export import export
+
+        return export(self, path, format)
 
     def save(self, path: FilePath) -> None:
         """Write the graph to a crawl file, which `graphsite.open` reads."""

@@ -12,7 +12,7 @@ from graphsite.analysis.orphans import islands_of, orphans_of
 from graphsite.errors import UsageError
 from graphsite.graph import AssetGraph
 from graphsite.model.finding import SEVERITIES, Finding, Orphan, sorted_sources
-from graphsite.model.selection import Items
+from graphsite.model.selection import Items, Tabular
 from graphsite.model.site import NO_ADDRESS
 from graphsite.options import FilePath, as_list, check_name
 
@@ -24,7 +24,7 @@ class Findings(Items[F]):
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Tabular):
     graph: AssetGraph
     #: Most severe first, then by code; orphans by visits, and otherwise by URL.
     findings: Findings[Finding]

@@ -8,7 +8,7 @@ from graphsite import api
 from graphsite.graph import AssetGraph
 from graphsite.model.asset import Asset
 from graphsite.model.finding import Finding, Source, sorted_sources
-from graphsite.model.selection import Items
+from graphsite.model.selection import Items, Tabular
 from graphsite.options import FilePath
 from graphsite.report import Findings, at_or_above, audit, exit_status
 
@@ -31,7 +31,7 @@ class Changes(Items[Change]):
 
 
 @dataclass(frozen=True, repr=False)
-class Diff:
+class Diff(Tabular):
     #: By kind, then by URL.
     changes: Changes
     new_findings: Findings[Finding]

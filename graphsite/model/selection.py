@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphsite.model.asset import Asset
     from graphsite.model.relation import Relation
     from graphsite.store.store import Store
@@ -12,7 +14,22 @@ T = TypeVar("T")
 _SHOWN = 5
 
 
-class Listing(Sequence[T]):
+class Tabular:
+    """Shows as a table in a notebook, and converts to a data frame."""
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return a row for each item: a graph's assets, a report's findings, a diff's changes. Needs pandas."""
+        from graphsite.reports.frames import frame_of
+
+        return frame_of(self)
+
+    def _repr_html_(self) -> str:
+        from graphsite.reports.notebook import html_of
+
+        return html_of(self)
+
+
+class Listing(Tabular, Sequence[T]):
     """A sequence that prints briefly, and equals a list of the same items."""
 
     def __eq__(self, other: object) -> bool:

@@ -1,13 +1,12 @@
 """Reports for CI: JUnit XML, and GitHub's workflow commands."""
 
 from collections import defaultdict
-from html import escape
 from typing import TextIO
 
 from graphsite.model.finding import Finding
 from graphsite.report import Report
-from graphsite.reports.escaping import printable
-from graphsite.reports.text import place
+from graphsite.reports.escaping import printable, xml_text
+from graphsite.reports.text import place, short
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}
 
@@ -23,9 +22,9 @@ def write_junit(report: Report, out: TextIO) -> None:
         suites[code] = [
             _case(
                 code,
-                found.url,
+                short(found.url),
                 "failure" if id(found) in failing else "skipped",
-                found.message,
+                short(found.message),
                 *map(place, found.sources),
             )
             for found in findings
@@ -39,23 +38,19 @@ def write_junit(report: Report, out: TextIO) -> None:
     everything = [case for cases in suites.values() for case in cases]
     out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="graphsite" {totals(everything)}>\n')
     for name, cases in suites.items():
-        out.write(f' <testsuite name="{_xml(name)}" {totals(cases)}>\n')
+        out.write(f' <testsuite name="{xml_text(name)}" {totals(cases)}>\n')
         out.writelines(f"  {markup}\n" for _, markup in cases)
         out.write(" </testsuite>\n")
     out.write("</testsuites>\n")
 
 
 def _case(code: str, name: str, outcome: str, *lines: str) -> tuple[str, str]:
-    body = "\n".join(map(_xml, lines))
-    inner = f'<{outcome} message="{_xml(lines[0])}">{body}</{outcome}>' if lines else ""
+    body = "\n".join(map(xml_text, lines))
+    inner = f'<{outcome} message="{xml_text(lines[0])}">{body}</{outcome}>' if lines else ""
     return (
         outcome if lines else "",
-        f'<testcase classname="{_xml(code)}" name="{_xml(name)}">{inner}</testcase>',
+        f'<testcase classname="{xml_text(code)}" name="{xml_text(name)}">{inner}</testcase>',
     )
-
-
-def _xml(text: str) -> str:
-    return escape(printable(text))
 
 
 def write_github(report: Report, out: TextIO) -> None:
@@ -63,7 +58,7 @@ def write_github(report: Report, out: TextIO) -> None:
     for reason in report.incomplete_because:
         out.write(_command("warning", reason, title="incomplete crawl"))
     for finding in report.new_findings:
-        level, message = _LEVELS[finding.severity], f"{finding.url}: {finding.message}"
+        level, message = _LEVELS[finding.severity], short(f"{finding.url}: {finding.message}")
         on_disk = [source for source in finding.sources if source.file]
         for source in on_disk:
             out.write(_command(level, message, file=source.file, line=source.line, title=finding.code))

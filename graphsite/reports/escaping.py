@@ -7,6 +7,8 @@ from typing import Any, TextIO
 
 # Control codes, line separators, the marks that reorder text, and what no encoding or XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# GitHub's and Azure's runners obey these anywhere in a line.
+_RUNNER_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
@@ -14,7 +16,12 @@ def printable(text: str) -> str:
     """Spell out whatever a terminal, an XML parser or a CI runner would act on."""
     if not text.isprintable():
         text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-    return text.replace("##[", "#\\#[")  # GitHub's and Azure's runners obey this anywhere in a line
+    return _RUNNER_COMMAND.sub(r"#\\#", text) if "##" in text else text
+
+
+def xml_text(text: str) -> str:
+    """Make text fit for an element or a double-quoted attribute."""
+    return printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
 
 
 def cell(value: Any) -> Any:

@@ -21,9 +21,9 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "info": "1;36", "faint": "2"}
 Line = tuple[str, str]
 
 
-def short(url: str) -> str:
-    """A folder without an address has paths, not URLs."""
-    return url[len(NO_ADDRESS) - 1 :] if url.startswith(NO_ADDRESS) else url
+def short(text: str) -> str:
+    """A folder without an address has paths, not URLs. The text is a URL, or a message that names some."""
+    return text.replace(NO_ADDRESS, "/")
 
 
 def place(source: Source) -> str:
@@ -34,17 +34,17 @@ def place(source: Source) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1 and noun != 'info')}"
 
 
 def write_text(report: Report, out: TextIO) -> None:
     """Write every finding with every source."""
-    write_lines(_lines(report, _groups(report), *_LAYOUTS[0]), out)
+    write_lines(_lines(report, grouped(report), *_LAYOUTS[0]), out)
 
 
 def write_brief(report: Report, out: TextIO) -> None:
     """Write as much as fits a screen or two."""
-    groups = _groups(report)
+    groups = grouped(report)
     for layout in _LAYOUTS:
         lines = list(islice(_lines(report, groups, *layout), _SCREENFUL + 1 if layout != _LAYOUTS[-1] else None))
         if len(lines) <= _SCREENFUL:
@@ -63,7 +63,7 @@ def write_lines(lines: Iterator[Line], out: TextIO) -> None:
         out.write(f"\x1b[{_COLOURS[style]}m{safe}\x1b[0m\n" if coloured and style else safe + "\n")
 
 
-def _groups(report: Report) -> list[list[Finding]]:
+def grouped(report: Report) -> list[list[Finding]]:
     """Group by severity and code, with the findings that have the most causes first."""
     groups = [list(group) for _, group in groupby(report.new_findings, lambda found: (found.severity, found.code))]
     for group in groups:
@@ -76,15 +76,15 @@ def _lines(report: Report, groups: list[list[Finding]], most: int, most_info: in
     islands_shown = False
     for group in groups:
         first = group[0]
-        yield first.severity, f"{first.code}: {plural(len(group), first.severity).replace('infos', 'info')}"
+        yield first.severity, f"{first.code}: {plural(len(group), first.severity)}"
         shown = group[: most_info if first.severity == "info" else most]
         shared = len(shown) != 1 and all(finding.message == first.message for finding in shown or group)
         if shared:
-            yield "faint", f"  {first.message}"
+            yield "faint", f"  {short(first.message)}"
         for finding in shown:
             yield "", f"  {short(finding.url)}{_labels(finding, report)}"
             if not shared:
-                yield "faint", f"    {finding.message}"
+                yield "faint", f"    {short(finding.message)}"
             yield from _source_lines(finding, sources)
         if shown and len(group) > len(shown):
             yield "faint", f"  and {len(group) - len(shown):,} more"
@@ -124,25 +124,24 @@ def _some(addresses: Sequence[str], most: int) -> str:
 
 def summary(report: Report) -> Iterator[Line]:
     """Say what was covered and what was found. "No findings" never stands alone on an incomplete crawl."""
-    site, counts = report.graph.site, report.counts
-    yield from (("faint", note) for note in report.notes)
-    sizes = ", ".join(plural(counts[name + "s"], name) for name in ("page", "asset", "relation"))
+    site, accepted = report.graph.site, set_aside(report)
+    yield from (("faint", short(note)) for note in report.notes)
     tally = Counter(finding.severity for finding in report.new_findings)
-    found = [
-        f"{tally[level]:,} info" if level == "info" else plural(tally[level], level)
-        for level in SEVERITIES[::-1]
-        if tally[level]
-    ]
-    set_aside = [
-        f"{count:,} {how}"
-        for count, how in ((len(report.in_baseline), "in the baseline"), (report.ignored, "ignored"))
-        if count
-    ]
-    verdict = ", ".join(found) or ("no new findings" if set_aside else "no findings")
-    verdict += f" ({', '.join(set_aside)})" * bool(set_aside) + " so far" * (not report.complete)
-    yield "", f"{site.folder or site.prefix}: {sizes}" + f"; {verdict}" * bool(report.codes) + "."
+    found = [plural(tally[level], level) for level in SEVERITIES[::-1] if tally[level]]
+    verdict = ", ".join(found) or ("no new findings" if accepted else "no findings")
+    verdict += f" ({', '.join(accepted)})" * bool(accepted) + " so far" * (not report.complete)
+    yield "", f"{site.folder or site.prefix}: {sizes(report)}" + f"; {verdict}" * bool(report.codes) + "."
     yield from incomplete(report.incomplete_because)
 
 
+def sizes(report: Report) -> str:
+    return ", ".join(plural(report.counts[name + "s"], name) for name in ("page", "asset", "relation"))
+
+
+def set_aside(report: Report) -> list[str]:
+    counts = {"in the baseline": len(report.in_baseline), "ignored": report.ignored}
+    return [f"{count:,} {how}" for how, count in counts.items() if count]
+
+
 def incomplete(reasons: Sequence[str]) -> Iterator[Line]:
-    return (("warning", f"Incomplete: {reason}") for reason in reasons)
+    return (("warning", f"Incomplete: {short(reason)}") for reason in reasons)

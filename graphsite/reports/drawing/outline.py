@@ -1,0 +1,67 @@
+"""What a map shows of each page: where it stands, how it is reached, and what is wrong with it."""
+
+from graphsite import query
+from graphsite.analysis.orphans import islands_of, orphans_of
+from graphsite.analysis.reach import Reach
+from graphsite.analysis.twins import main_pages, twin_groups
+from graphsite.checks.links import why_unverified
+from graphsite.errors import UsageError
+from graphsite.graph import AssetGraph
+from graphsite.model.asset import Asset
+from graphsite.reports.labels import label, site_name
+from graphsite.reports.text import plural
+
+
+def is_broken(graph: AssetGraph, asset: Asset) -> bool:
+    """As the broken-link check has it: another site's refusal to answer a robot is not a fault."""
+    return asset.broken and not why_unverified(graph, asset)
+
+
+def clicks(first: int, last: int) -> str:
+    return f"{first}–{last} clicks" if first != last else plural(first, "click") if first else "Entry"
+
+
+class Outline:
+    """Pages are asset numbers. A page that is neither reached nor an orphan, such as 404.html, is left out."""
+
+    def __init__(self, graph: AssetGraph, section: str) -> None:
+        self.graph, self.store = graph, graph._store
+        store, origin = self.store, graph.site.origin
+        self._reach, self._twins = store.derived(Reach), store.derived(twin_groups)
+        prefix = query.absolute(store, section) if section else ""
+        wanted = [page for page in store.derived(main_pages) if store.urls[page].startswith(prefix)]
+        if section and not wanted:
+            raise UsageError(f"no page's address starts with {section!r}")
+        self.title = site_name(graph.site) + (f": {label(prefix, origin)}" if section else "")
+        #: The click depth of each reached page.
+        self.depths = {page: depth for page in wanted if (depth := self._reach.depth_of(page)) is not None}
+        reasons = {store.ids[orphan.url]: orphan.reason for orphan in store.derived(orphans_of)}
+        #: The reason of each orphan.
+        self.orphans = {page: reasons[page] for page in wanted if page in reasons}
+        self.pages = [page for page in wanted if page in self.depths or page in self.orphans]
+        self.paths = {page: label(store.urls[page], origin) for page in self.pages}
+        #: The page before each on a shortest way to it.
+        self.parents = {page: parent for page in self.depths if (parent := self._parent(page)) in self.depths}
+        #: Each island's pages, with whether a link to that page is needed.
+        self.islands: list[dict[int, bool]] = []
+        for pages, link_to in store.derived(islands_of):
+            entrances = set(link_to)
+            if members := {store.ids[url]: url in entrances for url in pages if store.ids[url] in self.orphans}:
+                self.islands.append(members)
+        broken = {asset._id for asset in graph.find_assets(broken=True) if is_broken(graph, asset)}
+        uses = store.kind_table(lambda kind, _: not kind.annotates)
+        found = ((page, broken.intersection(store.targets_from(page, uses))) for page in self.pages if broken)
+        #: The broken assets that each page refers to, for the pages that do.
+        self.broken = {page: targets for page, targets in found if targets}
+
+    def _parent(self, page: int) -> int:
+        step = self._reach.parent_of(page)
+        while step is not None and self._reach.depth_of(step) == self.depths[page]:  # a redirect or a twin
+            step = self._reach.parent_of(step)
+        return -1 if step is None else self._twins.get(step, [step])[0]
+
+    @property
+    def subtitle(self) -> str:
+        facts = [f"{plural(len(self.depths), 'page')} reached", plural(len(self.orphans), "orphan")]
+        facts.append(f"{plural(len(self.broken), 'page')} with broken links")
+        return "INCOMPLETE CRAWL · " * (not self.graph.complete) + " · ".join(facts)

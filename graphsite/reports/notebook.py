@@ -1,0 +1,165 @@
+"""Results as small HTML tables. Only the rows that are shown are looked at, so size costs nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from graphsite.analysis.changes import Change, Changes, Diff
+from graphsite.api import SitemapEntries
+from graphsite.graph import AssetGraph
+from graphsite.model.asset import Asset
+from graphsite.model.finding import Finding, Orphan, Source
+from graphsite.model.relation import Relation
+from graphsite.model.selection import Assets, Relations, Tabular
+from graphsite.report import Findings, Report
+from graphsite.reports.labels import label, site_name
+from graphsite.reports.rendering import templates
+from graphsite.reports.text import place, plural, set_aside, sizes
+
+_ROWS = 10
+#: Telling whether a crawl is complete walks every link; with more than this, a display does not wait for it.
+_QUICK_RELATIONS = 300_000
+
+
+class _Url(NamedTuple):
+    url: str
+    label: str
+
+
+class _Table(NamedTuple):
+    caption: str
+    rows: list[dict[str, Any]]
+    more: int = 0
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that have something to show."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if any(row.get(name) not in (None, "") for row in self.rows)]
+
+
+def html_of(result: Tabular) -> str:
+    match result:
+        case AssetGraph():
+            return _graph(result)
+        case SitemapEntries():
+            return _render([_first(result, "listed URL", _entry)], incomplete=result.incomplete_because)
+        case Assets():
+            return _render([_first(result, "asset", _asset)])
+        case Relations():
+            return _render([_first(result, "relation", _relation)])
+        case Findings():
+            return _render([_findings(result, "finding")])
+        case Report():
+            return _report(result)
+        case Changes():
+            return _render([_first(result, "change", _change)])
+        case Diff():
+            new, fixed = (
+                _findings(result.new_findings, "new finding"),
+                _findings(result.fixed_findings, "fixed finding"),
+            )
+            return _render(
+                [_first(result.changes, "change", _change), new, fixed], incomplete=result.incomplete_because
+            )
+    raise TypeError(f"{type(result).__name__} has no table")
+
+
+def _render(tables: list[_Table], title: str = "", notes: Sequence[str] = (), incomplete: Sequence[str] = ()) -> str:
+    template = templates.get_template("notebook.html")
+    return template.render(tables=tables, title=title, notes=notes, incomplete=incomplete)
+
+
+def _first(items: Sequence[Any], noun: str, row: Callable[[Any], dict[str, Any]]) -> _Table:
+    return _Table(plural(len(items), noun), list(map(row, items[:_ROWS])), max(len(items) - _ROWS, 0))
+
+
+def _graph(graph: AssetGraph) -> str:
+    store = graph._store
+    by_type: dict[str, Counter[str]] = {}
+    for (name, status, trouble), count in Counter(map(attrgetter("type", "status", "trouble"), store.records)).items():
+        outcome = f"{status // 100}xx" if status else "not loaded" if trouble is None else str(trouble)
+        by_type.setdefault(name, Counter())[outcome] += count
+    outcomes = sorted({outcome for tally in by_type.values() for outcome in tally})
+    rows = [
+        {"type": name, "assets": f"{tally.total():,}"} | {it: f"{tally[it]:,}" if tally[it] else "" for it in outcomes}
+        for name, tally in sorted(by_type.items(), key=lambda item: (item[0] == "Asset", -item[1].total(), item[0]))
+    ]
+    table = _Table(f"{plural(len(graph), 'asset')}, {plural(store.relation_count, 'relation')}", rows)
+    if len(store.targets) <= _QUICK_RELATIONS:
+        return _render([table], site_name(graph.site), incomplete=graph.incomplete_because)
+    return _render([table], site_name(graph.site), ["See .complete for whether the crawl covered the whole site."])
+
+
+def _report(report: Report) -> str:
+    findings = report.new_findings
+    tally = Counter((found.severity, found.code) for found in findings)
+    by_code = [{"severity": severity, "code": code, "count": f"{count:,}"} for (severity, code), count in tally.items()]
+    tables = [_Table("By check", by_code)] * (len(findings) > _ROWS)
+    tables.append(_findings(findings, "new finding" if report.in_baseline else "finding"))
+    notes = [", ".join([sizes(report), *set_aside(report)]) + ".", *report.notes]
+    return _render(tables, f"Audit of {site_name(report.graph.site)}", notes, report.incomplete_because)
+
+
+def _url(asset: Asset) -> _Url:
+    return _Url(asset.url, label(asset.url, asset._store.site.origin))
+
+
+def _address(url: str) -> _Url:
+    """Findings know no site, so only the scheme is left off."""
+    return _Url(url, label(url, "-").removeprefix("https://"))
+
+
+def _asset(asset: Asset) -> dict[str, Any]:
+    status = asset.status or asset.error or "not loaded"
+    return {"url": _url(asset), "type": asset.type, "status": status, "title": asset.raw("title")}
+
+
+def _relation(relation: Relation) -> dict[str, Any]:
+    return {
+        "source": _url(relation.source),
+        "line": relation.line,
+        "type": relation.type + " (nofollow)" * relation.nofollow,
+        "target": _url(relation.target),
+        "status": relation.target.status,
+        "text": relation.text,
+        "lastmod": relation.raw("lastmod"),
+    }
+
+
+def _entry(entry: Relation) -> dict[str, Any]:
+    facts = {name: entry.raw(name) for name in ("lastmod", "changefreq", "priority")}
+    return {"url": _url(entry.target), **facts, "sitemap": _url(entry.source)}
+
+
+def _findings(findings: Sequence[Finding], noun: str) -> _Table:
+    if findings and noun == "finding" and all(isinstance(finding, Orphan) for finding in findings):
+        return _first(findings, "orphan", _orphan)
+    return _first(findings, noun, _finding)
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    row = {"severity": finding.severity, "code": finding.code, "url": _address(finding.url)}
+    return row | {"message": finding.message, "found in": _places(finding.sources)}
+
+
+def _orphan(orphan: Orphan) -> dict[str, Any]:
+    return {
+        "severity": orphan.severity,
+        "url": _address(orphan.url),
+        "reason": orphan.reason,
+        "confirmed": "yes" if orphan.confirmed else "no",
+        "visits": None if orphan.visits is None else f"{orphan.visits:,.0f}",
+        "link from": _address(orphan.link_from[0]) if orphan.link_from else None,
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    row = {"kind": change.kind, "url": _address(change.url), "old": change.old, "new": change.new}
+    return row | {"lost its link in": _places(change.removed_links)}
+
+
+def _places(sources: Sequence[Source]) -> str:
+    first = place(sources[0]._replace(text="")) if sources else ""
+    return first + f" and {len(sources) - 1:,} more" * (len(sources) > 1)
