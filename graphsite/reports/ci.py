@@ -59,9 +59,9 @@ def write_github(report: Report, out: TextIO) -> None:
         out.write(_command("warning", reason, title="incomplete crawl"))
     for finding in report.new_findings:
         level, message = _LEVELS[finding.severity], short(f"{finding.url}: {finding.message}")
-        on_disk = [source for source in finding.sources if source.file]
-        for source in on_disk:
-            out.write(_command(level, message, file=source.file, line=source.line, title=finding.code))
+        on_disk = dict.fromkeys((source.file, source.line) for source in finding.sources if source.file)
+        for file, line in on_disk:
+            out.write(_command(level, message, file=file, line=line, title=finding.code))
         if not on_disk:
             out.write(_command(level, message, *map(place, finding.sources), title=finding.code))
 

@@ -32,7 +32,7 @@ _FINDING_TYPES: dict[str, type] = {
     "source_count": int,
     "sources": object,
 }
-_CHANGE_TYPES = dict.fromkeys(Change._fields, object) | {"kind": str, "url": str}
+_CHANGE_TYPES: dict[str, type] = dict.fromkeys(Change._fields, object) | {"kind": str, "url": str}
 
 
 def frame_of(result: Tabular) -> pd.DataFrame:

@@ -25,6 +25,8 @@ _QUICK_RELATIONS = 300_000
 class _Url(NamedTuple):
     url: str
     label: str
+    #: Shown beneath it.
+    note: str = ""
 
 
 class _Table(NamedTuple):
@@ -83,13 +85,15 @@ def _graph(graph: AssetGraph) -> str:
         by_type.setdefault(name, Counter())[outcome] += count
     outcomes = sorted({outcome for tally in by_type.values() for outcome in tally})
     rows = [
-        {"type": name, "assets": f"{tally.total():,}"} | {it: f"{tally[it]:,}" if tally[it] else "" for it in outcomes}
+        {"type": "(other)" if name == "Asset" else name, "assets": f"{tally.total():,}"}
+        | {it: f"{tally[it]:,}" if tally[it] else "" for it in outcomes}
         for name, tally in sorted(by_type.items(), key=lambda item: (item[0] == "Asset", -item[1].total(), item[0]))
     ]
     table = _Table(f"{plural(len(graph), 'asset')}, {plural(store.relation_count, 'relation')}", rows)
     if len(store.targets) <= _QUICK_RELATIONS:
         return _render([table], site_name(graph.site), incomplete=graph.incomplete_because)
-    return _render([table], site_name(graph.site), ["See .complete for whether the crawl covered the whole site."])
+    note = "See .complete for whether the crawl covered the whole site."
+    return _render([table], site_name(graph.site), [note], ["the crawl has not finished"] * (not graph.site.finished))
 
 
 def _report(report: Report) -> str:
@@ -140,8 +144,8 @@ def _findings(findings: Sequence[Finding], noun: str) -> _Table:
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
-    row = {"severity": finding.severity, "code": finding.code, "url": _address(finding.url)}
-    return row | {"message": finding.message, "found in": _places(finding.sources)}
+    url = _address(finding.url)._replace(note=finding.message)
+    return {"severity": finding.severity, "code": finding.code, "url": url, "found in": _places(finding.sources)}
 
 
 def _orphan(orphan: Orphan) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from graphsite.reports.drawing.outline import Outline, clicks
 from graphsite.reports.drawing.sections import sections
 from graphsite.reports.text import plural
 
-_LEFT, _ROW, _CELL_WIDTH, _CELL_HEIGHT, _APART = 250, 34, 56, 22, 82
+_LEFT, _ROW, _CELL_WIDTH, _CELL_HEIGHT, _APART = 236, 34, 56, 22, 82
 _MOST_COLUMNS, _SINGLE_COLUMNS = 8, 4
 _SHADES = [
     c.Look("#e4ecfb", "#b9cbee"),
@@ -32,8 +32,8 @@ def depth_ranges(depths: set[int], most: int = _MOST_COLUMNS) -> list[range]:
 
 def draw_folded(outline: Outline) -> str:
     rows, ranges = sections(outline), depth_ranges(set(outline.depths.values()))
-    pitch = max(104, min(200, 400 // max(len(ranges) - 1, 1)))
-    apart = _LEFT + max(pitch * (len(ranges) - 1), 400) + _CELL_WIDTH + 40
+    pitch = max(104, min(200, 342 // max(len(ranges) - 1, 1)))
+    apart = _LEFT + max(pitch * (len(ranges) - 1), 342) + _CELL_WIDTH + 40
     canvas = Canvas(apart + 3 * _APART + MARGIN)
     first_row = c.TOP + 26
     lefts = {depth: _LEFT + at * pitch for at, depths in enumerate(ranges) for depth in depths}
@@ -75,6 +75,8 @@ def draw_folded(outline: Outline) -> str:
         for middle, row in zip(middles, rows, strict=True):
             if pages := [page for page in row.pages if page in faulty]:
                 _cell(canvas, outline, centre - _CELL_WIDTH / 2, middle, pages, look)
+            else:
+                canvas.text(centre, middle + 4, "–", fill=c.LINE, text_anchor="middle")
     for middle, row in zip(middles, rows, strict=True):
         with canvas.tooltip(row.name):
             canvas.text(MARGIN + 10, middle + 4, row.name, room=_LEFT - MARGIN - 92, font_weight="bold")

@@ -26,7 +26,7 @@ def draw_neighbourhood(graph: AssetGraph, asset: Asset) -> str:
     top, left = c.TOP + 16, MARGIN + _WIDTH + _GAP
     middle = top + ((rows - 1) * BOX_PITCH + BOX_HEIGHT) / 2
     for heading, x, neighbours in (("Linked from", MARGIN, before), ("Links to", left + _WIDTH + _GAP, after)):
-        canvas.heading(x, c.TOP + 6, f"{heading} {len(neighbours):,}" if neighbours else f"{heading} nothing")
+        canvas.heading(x, c.TOP + 6, f"{heading} ({len(neighbours):,})")
         looks = {other: _look(graph, other) for other in neighbours}
         order = (c.BROKEN, c.ENTRY, c.ORPHAN, c.PAGE, c.OTHER)
         ranked = sorted(neighbours, key=lambda other: (order.index(looks[other]), other.depth or 0, other.url))

@@ -1,8 +1,8 @@
 """What a map shows of each page: where it stands, how it is reached, and what is wrong with it."""
 
-from graphsite import query
+from graphsite import query, urls
 from graphsite.analysis.orphans import islands_of, orphans_of
-from graphsite.analysis.reach import Reach
+from graphsite.analysis.reach import Links, Reach
 from graphsite.analysis.twins import main_pages, twin_groups
 from graphsite.checks.links import why_unverified
 from graphsite.errors import UsageError
@@ -42,6 +42,7 @@ class Outline:
         self.paths = {page: label(store.urls[page], origin) for page in self.pages}
         #: The page before each on a shortest way to it.
         self.parents = {page: parent for page in self.depths if (parent := self._parent(page)) in self.depths}
+        self._prefer_indexes()
         #: Each island's pages, with whether a link to that page is needed.
         self.islands: list[dict[int, bool]] = []
         for pages, link_to in store.derived(islands_of):
@@ -59,6 +60,16 @@ class Outline:
         while step is not None and self._reach.depth_of(step) == self.depths[page]:  # a redirect or a twin
             step = self._reach.parent_of(step)
         return -1 if step is None else self._twins.get(step, [step])[0]
+
+    def _prefer_indexes(self) -> None:
+        """Where a folder's own index is as short a way in as any, show that way, as the site's owner would."""
+        links, addresses = Links(self.store), self.store.urls
+        for index, depth in self.depths.items():
+            if addresses[index].endswith(("/", "/index.html")):
+                folder = urls.directory(addresses[index])
+                for page in map(links.landing, set(links.clicks(index))):
+                    if self.depths.get(page) == depth + 1 and addresses[page].startswith(folder):
+                        self.parents[page] = index
 
     @property
     def subtitle(self) -> str:

@@ -63,7 +63,9 @@ def sections(outline: Outline) -> list[Section]:
         is_loose = name == top and not any(_FOLDER.match(paths[page], len(top)) for page in groups[top])
         if name not in divided:
             return name
-        return "Top level" if is_loose and len(groups[top]) <= _SMALL else f"Rest of {name}"
+        if is_loose and len(groups[top]) <= _SMALL:
+            return "Top level"
+        return "Other pages" if name == top else f"Rest of {name}"
 
     return [Section(titled(name), groups[name]) for name in sorted(groups) if groups[name]]
 
