@@ -57,8 +57,8 @@ def _tree(outline: Outline) -> _Tree:
 def _bands(canvas: Canvas, outline: Outline, tree: _Tree, y: int) -> tuple[dict[int, int], int]:
     """Draw a band for each section. Return the top of each box, and the bottom of the last band."""
     children, tops = defaultdict(list), {}
-    for node, parent in tree.parents.items():
-        children[parent].append(node)
+    for node in filter(tree.parents.__contains__, tree.depths):  # by URL, with broken addresses last
+        children[tree.parents[node]].append(node)
     for name, pages in sections(outline):
         members = {page for page in pages if page in outline.depths}
         members |= {child for page in members for child in children[page] if child not in outline.depths}
