@@ -15,7 +15,7 @@ _HREF = re.compile(r'(?<=<a )([^>]*?)href="([^"#]*)[^"]*"')
 
 def _cut_links(copy, file, lost):
     def cut(found):
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(file), found[2]))
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(file), found[2])).lstrip("/")
         return found[1] if target in lost else found[0]
 
     (copy / file).write_text(_HREF.sub(cut, (copy / file).read_text()))

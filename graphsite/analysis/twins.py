@@ -9,16 +9,16 @@ def twin_groups(store: Store) -> dict[int, list[int]]:
 
     Twins differ only by tracking parameters or a final index.html; in a folder, they are also served by one file.
     """
-    by_key: dict[str, list[int]] = {}
+    by_key: dict[str, set[int]] = {}
     in_folder = store.site.folder is not None
     for asset, url in enumerate(store.urls):
         if (in_folder or "?" in url or url.endswith("/index.html")) and store.site.contains(url):
             key = urls.twin_key(url)
-            plain = store.ids.get(key)
-            if file := store.records[asset].file or (plain is not None and store.records[plain].file):
-                by_key.setdefault(f"/{file}?{key.partition('?')[2]}", []).append(asset)
+            plain = store.ids.get(key, asset)
+            if file := store.records[asset].file or store.records[plain].file:
+                by_key.setdefault(f"/{file}?{key.partition('?')[2]}", set()).update((asset, plain))
             elif key != url:
-                by_key.setdefault(key, [] if plain is None else [plain]).append(asset)
+                by_key.setdefault(key, set()).update((asset, plain))
 
     def rank(asset: int) -> tuple[bool, bool, bool, int, str]:
         url = store.urls[asset]

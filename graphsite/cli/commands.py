@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
 def _check_output(arguments: Namespace) -> None:
     """Better to fail now than after hours of crawling."""
     for output in filter(None, (getattr(arguments, name, None) for name in ("output", "save"))):
-        if not os.path.isdir(os.path.dirname(output) or "."):
+        if not os.path.isdir(os.path.dirname(os.path.normpath(output)) or "."):
             raise UsageError(f"cannot write {output}: no such folder")
         if os.path.isdir(output) and arguments.command != "export":
             raise UsageError(f"cannot write {output}: it is a folder")

@@ -70,5 +70,11 @@ class Check:
 
 
 def sorted_sources(causes: Iterable[Relation | Source]) -> tuple[Source, ...]:
-    sources = {cause if isinstance(cause, Source) else Source.of(cause) for cause in causes}
-    return tuple(sorted(sources, key=lambda source: (source.url, source.line or 0, source.type or "", source.text)))
+    sources = [cause if isinstance(cause, Source) else Source.of(cause) for cause in causes]
+    if len(sources) > 1:
+        sources.sort(key=lambda source: (source.url, source.line or 0, source.type or "", source.text))
+        places: dict[object, Source] = {}
+        for source in sources:  # a file is one place, however many URLs it answers for
+            places.setdefault((source.file or source.url, *source[1:4]), source)
+        return tuple(places.values())
+    return tuple(sources)

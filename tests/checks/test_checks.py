@@ -131,3 +131,14 @@ def test_the_docs_list_every_finding_with_its_severity():
     rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/findings.md").read_text(encoding="utf-8"), re.M)
     severities = {code: check.severity for code, check in built_in_registry().checks.items()}
     assert {code: word for code, word in rows if word in ("error", "warning", "info")} == severities
+
+
+def test_a_file_that_answers_at_two_urls_is_one_source(folder):
+    site = folder({"index.html": page("/a/", "/a/index.html"), "a/index.html": page("/", "/gone")})
+    (finding,) = graphsite.audit(graphsite.crawl(site)).findings
+    assert [(source.file, source.line) for source in finding.sources] == [(str(site / "a/index.html"), 3)]
+
+
+def test_a_page_is_listed_by_a_twin_that_was_not_loaded(folder):
+    site = folder({"index.html": page("/a/index.html"), "a/index.html": page("/"), "sitemap.xml": urlset("/", "/a/")})
+    assert graphsite.audit(graphsite.crawl(site, exclude_regex="/a/$")).findings == []
