@@ -8,6 +8,7 @@ from functools import lru_cache
 
 _W3C = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?)?)?", re.A)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:[T ]+(\d\d?)(:.*))?", re.A | re.I)
+_ZONED_DAY = re.compile(r"\A(\d{4}-\d\d-\d\d)(?=(?:Z|[+-]\d\d:\d\d)\Z)", re.A)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(.*)", re.A)
 _MONTH_NAMED = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
 
@@ -42,11 +43,14 @@ def _parse(text: str) -> datetime | None:
         day, month = int(found[1]), int(found[3])
         day, month = (month, day) if month > 12 else (day, month)
         text = f"{found[4]}-{month}-{day}{found[5]}"
+    text = _ZONED_DAY.sub(r"\1T00:00", text)  # or the zone would be read as a time
     if found := _YEAR_FIRST.fullmatch(text):
         year, month_text, day_text, hour, rest = found.groups()
         text = f"{year}-{int(month_text or 1):02}-{int(day_text or 1):02}"
         if hour:
-            text += f"T{int(hour):02}" + re.sub("UTC|GMT", "Z", rest.upper().replace(" ", ""))
+            rest = rest.upper().replace(" ", "")
+            hours = int(hour) % 12 + 12 * ("PM" in rest) if "AM" in rest or "PM" in rest else int(hour)
+            text += f"T{hours:02}" + re.sub("UTC|GMT", "Z", re.sub("[AP]M", "", rest))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     with suppress(ValueError, OverflowError, IndexError):

@@ -59,11 +59,13 @@ class Options:
         self.ignore_robots = bool(given.get("ignore_robots"))
         self.known: list[FilePath] = as_list(given.get("known"))
         self.session = given.get("session")
+        if self.session is not None and not hasattr(self.session, "adapters"):
+            raise UsageError("session must be a requests.Session")
         self.progress = given.get("progress")
         self.headers = _headers(given.get("header")) | _headers(given.get("headers"))
-        agent = self.headers.pop("user-agent", None) or _agent_of(self.session)
-        self.user_agent = given.get("user_agent") or agent or f"graphsite/{__version__} (site audit)"
-        _headers({"User-Agent": self.user_agent})
+        in_header = self.headers.pop("user-agent", None)
+        named = _headers({"User-Agent": given.get("user_agent") or ""})["user-agent"]
+        self.user_agent = named or in_header or _agent_of(self.session) or f"graphsite/{__version__} (site audit)"
 
 
 def check_name(what: str, name: str, names: Iterable[str]) -> None:

@@ -20,7 +20,8 @@ _DIRECTIVE = re.compile(
     r"|(?P<sitemap>site-?maps?)|(?P<delay>crawl[- ]?delay))(?:\s*:|\s)",
     re.I,
 )
-_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z_-]*")
+_NAMED = re.compile(r"\*(?!\S)|[A-Za-z_-]+")
+_FIRST_WORD = re.compile(r"[\w-]*")
 _PRINTABLE = "".join(map(chr, range(0x21, 0x7F)))
 
 
@@ -42,8 +43,8 @@ def directives(data: bytes) -> Iterator[Directive]:
 
 
 def token(user_agent: str) -> str:
-    """Return the name that a user agent, or a User-agent line, goes by."""
-    name: str = _TOKEN.findall(user_agent.strip())[0]
+    """Return the name that a user agent goes by."""
+    name: str = _FIRST_WORD.findall(user_agent.strip())[0]
     return name.lower()
 
 
@@ -63,7 +64,7 @@ class Rules:
                     group, group_has_rules = set(), False
                 if previous != "agent":
                     named_last = set()
-                if (name := token(value)) and name in (agent, "*"):
+                if (named := _NAMED.match(value)) and (name := named[0].lower()) in (agent, "*"):
                     group.add(name)
                     named_last.add(name)
                     rules.setdefault(name, [])

@@ -38,6 +38,7 @@ def site_for(target: FilePath, options: Options) -> Site:
     elif isinstance(target, str) and (_HAS_SCHEME.match(name) or (_HOST.match(name) and not _FILE_NAME.match(name))):
         site = _web_site(name, options)
     else:
+        name = _without_credentials(name)
         raise TargetError(f"{name}: no such file or folder (a site's address looks like https://example.com)")
     site.entries = options.entries
     for entry, url in zip(site.entries, site.entry_urls, strict=False):
@@ -62,7 +63,7 @@ def _web_site(name: str, options: Options) -> Site:
     text = name if _HAS_SCHEME.match(name) else "https://" + name
     url = urls.normalise(text)
     if url is None:
-        raise TargetError(f"{_CREDENTIALS.sub('', text)} is not an http(s) URL")
+        raise TargetError(f"{_without_credentials(text)} is not an http(s) URL")
     if given := _CREDENTIALS.search(text):
         pair = unquote_to_bytes(given[1] if ":" in given[1] else given[1] + ":")
         options.headers.setdefault("authorization", "Basic " + base64.b64encode(pair).decode())
@@ -73,6 +74,11 @@ def _web_site(name: str, options: Options) -> Site:
     site = Site.at(_address(options.base_url or urls.origin(url)))
     site.sitemap = None if urls.path(url) == "/robots.txt" else url
     return site
+
+
+def _without_credentials(text: str) -> str:
+    """Cut up to the last @, since a password with a bare / or # in it is what makes a URL invalid."""
+    return re.sub(r"^([\w+.-]+://)?[^/@]*:.*@", r"\1", text, flags=re.S)
 
 
 def _address(base_url: str) -> str:

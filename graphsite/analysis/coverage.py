@@ -14,14 +14,22 @@ from graphsite.store.store import Store
 _LIMITS = (Trouble.LIMIT, Trouble.TOO_LARGE)
 
 
+def why_failed(store: Store, asset: int) -> str | None:
+    """Say why the end of an asset's redirects failed or was not requested, if so."""
+    record = store.records[store.chain(asset)[-1]]
+    if failure := store.failure(asset):
+        return failure
+    return f"it is past {record.error}" if record.trouble == Trouble.LIMIT else record.error
+
+
 def why_unread(store: Store, sitemap: int) -> str | None:
     """Say what kept a sitemap from being read whole, if anything did."""
     final = store.chain(sitemap)[-1]
     record = store.records[final]
     if record.trouble == Trouble.ROBOTS:
         return "robots.txt forbids reading it (see --ignore-robots)"
-    if reason := store.failure(sitemap) or record.error:
-        return f"it is past {reason}" if record.trouble == Trouble.LIMIT else reason
+    if reason := why_failed(store, sitemap):
+        return reason
     if not record.loaded:
         return "it has not been loaded"
     if final not in store.sitemaps:
@@ -50,14 +58,21 @@ class Coverage:
         store = self._store
         failed = dict(self.unread_sitemaps)
         for asset, via in store.via.items():
-            record = store.records[asset]
-            if via & (GUESS | ROBOTS) and not via & SITEMAP and asset not in failed:
-                faults = (problem.message for problem in record.problems if problem.code == UNREADABLE)
-                is_gap = record.server_failed or record.trouble == Trouble.TOO_LARGE
-                if reason := (store.failure(asset) or record.error) if is_gap else next(faults, None):
-                    failed[asset] = reason
+            is_tried = via & (GUESS | ROBOTS) and not via & SITEMAP and asset not in failed
+            if is_tried and (reason := self._gap_at(asset)):
+                failed[asset] = reason
         gaps = sorted(f"{store.urls[asset]} could not be read whole: {why}" for asset, why in failed.items())
         return gaps if len(gaps) <= 5 else [*gaps[:4], f"{len(gaps) - 4:,} more sitemaps could not be read whole"]
+
+    def _gap_at(self, asset: int) -> str | None:
+        """Say what went wrong at an address that was only tried, where to find nothing is no fault."""
+        store, record = self._store, self._store.records[asset]
+        if record.server_failed or record.trouble in _LIMITS:
+            return why_failed(store, asset)
+        kind, is_xml = store.type_of(asset), (record.content_type or "").endswith("/xml")
+        if record.succeeded and is_xml and store.via[asset] & GUESS and not (kind.is_sitemap or kind.is_feed):
+            return "it is served as XML, but is not a sitemap"
+        return next((problem.message for problem in record.problems if problem.code == UNREADABLE), None)
 
     @cached_property
     def incomplete_because(self) -> list[str]:
@@ -124,7 +139,8 @@ class Coverage:
 
     def _may_be_page(self, asset: int) -> bool:
         store, url = self._store, self._store.urls[asset]
-        if store.records[asset].succeeded:
+        record = store.records[asset]
+        if record.succeeded and (record.content_type or not record.trouble):
             return store.type_of(asset).is_page
         # Under another spelling of the origin too, which would have redirected here.
         return urls.may_be_page(url) and store.site.contains(store.site.origin + url[len(urls.origin(url)) :])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from graphsite import limits, robots_txt, urls
-from graphsite.analysis.coverage import why_unread
+from graphsite.analysis.coverage import why_failed, why_unread
 from graphsite.crawler.frontier import Host
 from graphsite.crawler.known import import_known
 from graphsite.crawler.policy import Policy
@@ -150,6 +150,9 @@ class Crawler:
         for url, via in seeds:
             walk.seed([url], via)
         self._run(walk)
+        forbidden = [url for url, _ in seeds if store.records[store.ids[url]].trouble == Trouble.ROBOTS]
+        if forbidden and not store.sitemaps:
+            raise TargetError(f"robots.txt names no sitemap, and forbids trying {forbidden[0]}; {_IGNORE}")
 
     def listed_page_loader(self) -> Callable[[list[str]], None]:
         """Return a function that loads some listed pages, and nothing that they refer to."""
@@ -199,7 +202,7 @@ class Crawler:
                 raise TargetError(f"robots.txt forbids crawling {url} as {self._agent}; {_IGNORE}")
             if site.folder and record.status == 404 and not site.entries:
                 raise TargetError(f"{site.folder} has no index.html; name the first page with --entry")
-            if problem := store.failure(store.ids[url]) or record.error:
+            if problem := why_failed(store, store.ids[url]):
                 raise TargetError(f"cannot read {url}: {problem}")
             if not store.type_of(final).is_page or not site.contains(store.urls[final]):
                 raise TargetError(f"cannot start from {url}: it is not an HTML page of {site.prefix}")
@@ -219,10 +222,10 @@ class Crawler:
             raise TargetError(f"{url} failed ({problem}), which forbids all crawling; try later, or {_IGNORE}")
         rules = Rules(self.robots_bodies.get(final, b""), self._agent)
         delay = None if store.site.folder else rules.delay
-        if delay and delay > limits.CRAWL_DELAY_SECONDS:
-            most = limits.CRAWL_DELAY_SECONDS
-            raise TargetError(f"{url} asks for {delay:g} s between requests, over the limit of {most}; {_IGNORE}")
-        if delay and delay != store.site.crawl_delay:
+        self._site_host.is_too_slow = (delay or 0) > limits.CRAWL_DELAY_SECONDS
+        if self._site_host.is_too_slow:
+            log.warning("robots.txt asks for %g s between requests, so only one is made; %s", delay, _IGNORE)
+        elif delay and delay != store.site.crawl_delay:
             log.warning("robots.txt sets a Crawl-delay, so requests are %g s apart", delay)
         self._rules[origin], store.site.crawl_delay = rules, delay
 
@@ -257,10 +260,11 @@ class Crawler:
 
     def host_of(self, url: str) -> Host:
         origin = urls.origin(url)
-        if origin not in self._hosts:
+        name = origin if origin in self._hosts else origin.partition("://")[2]  # http and https are one server
+        if name not in self._hosts:
             connections = min(_EXTERNAL_CONNECTIONS, self._options.concurrency)
-            self._hosts[origin] = Host(connections, self._interval, is_site=False)
-        return self._hosts[origin]
+            self._hosts[name] = Host(connections, self._interval, is_site=False)
+        return self._hosts[name]
 
     def note_visit(self, asset: int, outcome: Outcome) -> None:
         self._visits += 1

@@ -13,12 +13,26 @@ _FIRST_BACKOFF = 0.5
 _SUCCESSES_TO_SPEED_UP = 20
 
 
+class Trail(NamedTuple):
+    """How a crawl came to a URL."""
+
+    #: The asset that refers to it, if any does.
+    source: int = -1
+    #: How many assets in a row, ending with the source, had the same bytes.
+    copies: int = 1
+    #: How many in a row offered again the very step that had led to them, as /a/ does with a link to a/.
+    echoes: int = 0
+
+
 class Job(NamedTuple):
     asset: int
     hops: int = 0
     redirects: int = 0
     #: How many sitemaps and indexes led here.
     nesting: int = 0
+    trail: Trail = Trail()
+    #: How many links in a row led to a longer URL.
+    growth: int = 0
     tries: int = 0
 
 
@@ -30,6 +44,8 @@ class Host:
         self.active = 0
         self.interval = interval
         self.not_before = 0.0
+        #: It asks for so long between requests that a second one is not waited for.
+        self.is_too_slow = False
         self._is_site = is_site
         self._connections = self._most_connections = connections
         self._extra_interval = 0.0
@@ -39,6 +55,9 @@ class Host:
     def is_down(self) -> bool:
         most = limits.SITE_FAILURES_IN_A_ROW if self._is_site else limits.EXTERNAL_FAILURES_IN_A_ROW
         return self._given_up >= most
+
+    def would_keep_waiting(self, now: float) -> bool:
+        return bool(self.queue) or now < self.not_before
 
     def forgive(self) -> None:
         self.active = self._given_up = 0
@@ -68,7 +87,7 @@ class Host:
             if self._unanswered > self._most_connections:
                 self.not_before = max(self.not_before, now + _FIRST_BACKOFF)
         retries = 1 if trouble == Trouble.TIMEOUT else 4 if status == 429 and self._is_site else 2
-        if job.tries < retries and wait <= limits.RETRY_AFTER_SECONDS:
+        if job.tries < retries and wait <= limits.RETRY_AFTER_SECONDS and not self.is_too_slow:
             return wait
         # Elsewhere, a refused connection is a quick and true answer; only slow ones are worth giving up on.
         self._given_up += status in (429, 503) or trouble in (NO_ANSWER if self._is_site else [Trouble.TIMEOUT])

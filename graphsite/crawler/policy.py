@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphsite import limits, urls
 from graphsite.crawler.frontier import Job
+from graphsite.crawler.traps import Traps
 from graphsite.crawler.visitor import READ_ON_ANY_HOST
 from graphsite.model.registry import ROBOTS
 from graphsite.model.relation import Relation
@@ -32,6 +33,7 @@ class Policy:
         self._rules, self._reaches = rules, reaches
         self.origins = store.site.origins
         self.external = options.external
+        self.traps = Traps(store, counts=not options.max_pages)
         self._pages = 0
 
     def refusal(self, job: Job, relation: type[Relation] | None) -> Refusal | None:
@@ -62,18 +64,15 @@ class Policy:
             if relation.lists_page and origin == self._site.origin:
                 return Refusal(Trouble.EXCLUDED, "it is listed, but outside the site")
             return None
-        if job.hops > limits.LINK_HOPS and not self._site.folder:
-            return Refusal(Trouble.LIMIT, f"the limit of {limits.LINK_HOPS:,} link hops")
-        return None if relation.embeds else self._page_refusal(job, url)
+        if not relation.embeds and (refusal := self._page_refusal(job, url)):
+            return refusal
+        limit = self.traps.limit_for(job, url, relation.embeds)
+        return Refusal(Trouble.LIMIT, f"the limit of {limit}") if limit else None
 
     def _page_refusal(self, job: Job, url: str) -> Refusal | None:
         options = self._options
         if options.max_depth is not None and len(urls.segments(url)) > options.max_depth:
             return Refusal(Trouble.EXCLUDED, f"it is deeper than --max-depth {options.max_depth}")
-        if url.count("/") > limits.REPEATED_SEGMENTS + 3:
-            segments = urls.segments(url)
-            if len(segments) - len(set(segments)) > limits.REPEATED_SEGMENTS:
-                return Refusal(Trouble.LIMIT, f"the limit of {limits.REPEATED_SEGMENTS} repeated path segments")
         if options.max_pages and self._pages >= options.max_pages and self._is_charged(job):
             return Refusal(Trouble.LIMIT, f"the limit of --max-pages {options.max_pages}")
         return None
@@ -87,15 +86,3 @@ class Policy:
         url = self._store.urls[job.asset]
         is_page = self._site.contains(url) and urls.may_be_page(url)
         return is_page and not job.redirects and job.asset not in self._store.via
-
-    def repeats_its_ancestors(self, asset: int) -> bool:
-        """Tell whether a page is one that a server gives for any path, so that its relative links never end."""
-        store = self._store
-        location, digest = store.urls[asset].partition("?")[0], store.records[asset].digest
-        if location.count("/") < limits.IDENTICAL_ANCESTORS + 2 or self._site.folder:
-            return False
-        copies, end = 0, len(location) - 1
-        while (end := location.rfind("/", len(self._site.origin), end)) > 0:
-            ancestor = store.ids.get(location[: end + 1])
-            copies += ancestor is not None and store.records[ancestor].digest == digest
-        return copies >= limits.IDENTICAL_ANCESTORS

@@ -91,8 +91,10 @@ class Visitor:
             return self._visit(url, via, attempt, UNLOADED)
         if not succeeded:
             return _unsuccessful(response)
-        # A body that nobody wanted may fail as it likes.
-        failure = response.failure if wanted or via & READ_ON_ANY_HOST else None
+        # A body that nobody wanted may fail as it likes, unless only its bytes could have told what it is.
+        may_have_links = not response.content_type or response.content_type.endswith("xml")
+        matters = wanted or via & READ_ON_ANY_HOST or (may_have_links and self._store.site.contains(url))
+        failure = response.failure if matters else None
         too_large = failure and failure.trouble == Trouble.TOO_LARGE
         compress = self._store.details_bytes > _COMPRESS_AFTER
         reading = self._reader(asset_type, response, compress) if wanted and not too_large else None

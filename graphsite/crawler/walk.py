@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from graphsite import limits, urls
+from graphsite import limits
 from graphsite.crawler.frontier import Frontier, Host, Job
 from graphsite.crawler.policy import Policy, Refusal
 from graphsite.crawler.reading import Reading
@@ -25,7 +25,9 @@ Follow = Callable[[Relation], bool]
 
 _NEW, _QUEUED, _DONE = range(3)
 _NOTHING: frozenset[str] = frozenset()
-_ENDLESS = Refusal(Trouble.LIMIT, f"the limit of {limits.IDENTICAL_ANCESTORS} identical pages along one path")
+_TOO_SLOW = Refusal(
+    Trouble.LIMIT, f"the limit of {limits.CRAWL_DELAY_SECONDS} s on Crawl-delay (see --ignore-robots)", True
+)
 _HOST_DOWN = Record(trouble=Trouble.HOST_DOWN, error="its host had stopped answering")
 
 
@@ -123,7 +125,7 @@ class Walk:
                 continue
             self._add_via(following, self._store.via.get(job.asset, _NOTHING))
             if self._states[following] == _NEW:
-                self._offer(Job(following, job.hops, job.redirects + 1, job.nesting), HttpRedirect)
+                self._offer(job._replace(asset=following, redirects=job.redirects + 1, tries=0), HttpRedirect)
 
     def _expand(self, job: Job) -> None:
         store, states = self._store, self._states
@@ -135,16 +137,17 @@ class Walk:
                 if self._add_via(target, self._kind_via[kind]) and store.records[target].loaded:
                     self._offer(Job(target, job.hops + 1, 0, job.nesting + 1), store.type_of_kind(kind))
         fresh = [index for index, target in enumerate(targets) if not states[target]]
-        endless = fresh and self._policy.repeats_its_ancestors(job.asset) and urls.directory(store.urls[job.asset])
+        if not fresh:
+            return
+        trail, length = self._policy.traps.trail_from(job), len(store.urls[job.asset])
         for index in fresh:
             target, kind = targets[index], kinds[index]
             if states[target] or (self._follow and not self._follow(store.relation(start + index))):
                 continue
-            if endless and urls.directory(store.urls[target])[:-1].startswith(endless):
-                self._refuse(target, _ENDLESS)
-            else:
-                nesting = job.nesting + 1 if self._kind_via[kind] & SITEMAP else 0
-                self._offer(Job(target, job.hops + 1, 0, nesting), store.type_of_kind(kind))
+            nesting = job.nesting + 1 if self._kind_via[kind] & SITEMAP else 0
+            relation = store.type_of_kind(kind)
+            growth = job.growth + 1 if len(store.urls[target]) > length and not relation.lists_page else 0
+            self._offer(Job(target, job.hops + 1, 0, nesting, trail, growth), relation)
 
     def _add_via(self, asset: int, via: frozenset[str]) -> bool:
         """Note what incoming relations say of an asset. Return True if it must be looked at again."""
@@ -170,9 +173,13 @@ class Walk:
         self._policy.charge(job, relation)
 
     def _enqueue(self, job: Job) -> None:
+        host = self._crawler.host_of(self._store.urls[job.asset])
+        if host.is_too_slow and host.would_keep_waiting(time.monotonic()):
+            self._refuse(job.asset, _TOO_SLOW)
+            return
         self._states[job.asset] = _QUEUED
         # Sitemaps go first: they open up the most work, and they decide other assets' types.
-        self.frontier.add(self._crawler.host_of(self._store.urls[job.asset]), job, job.asset in self._store.via)
+        self.frontier.add(host, job, job.asset in self._store.via)
 
     def _refuse(self, asset: int, refusal: Refusal) -> None:
         record = self._store.records[asset]

@@ -1,5 +1,6 @@
 """A requests adapter that connects only where the guard allows, sends URLs unaltered, and can be hung up on."""
 
+import http.client
 import socket
 import threading
 from functools import partial
@@ -26,7 +27,16 @@ class _Current(threading.local):
 current = _Current()
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        # http.client reads past 100 alone, and would take 103 Early Hints for the answer.
+        return version, 100 if 101 < status < 200 else status, reason
+
+
 class _Connection(HTTPConnection):
+    response_class = _FinalResponse
+
     def _new_conn(self) -> socket.socket:
         if self.proxy:
             return super()._new_conn()

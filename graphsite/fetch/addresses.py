@@ -56,4 +56,5 @@ def _is_public(text: str) -> bool:
     if isinstance(address, IPv6Address):
         translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address.is_global and not address.is_multicast
+    is_unassigned = address.is_reserved or getattr(address, "is_site_local", False)
+    return address.is_global and not address.is_multicast and not is_unassigned

@@ -108,7 +108,7 @@ class HttpFetcher:
         except _FAILURES as error:
             raise _describe(error, attempt) from None
         headers = _headers_of(answer)
-        chunks = _chunks(answer, headers.get("content-encoding"), attempt)
+        chunks = _chunks(answer, headers.get("content-encoding", "").lower(), attempt)
         try:
             if attempt.expired:  # hanging up on dripped headers looks like their end
                 raise attempt.timed_out()
@@ -153,7 +153,7 @@ def _headers_of(answer: requests.Response) -> dict[str, str]:
     return headers
 
 
-def _chunks(answer: requests.Response, coding: str | None, attempt: Attempt) -> Iterator[bytes]:
+def _chunks(answer: requests.Response, coding: str, attempt: Attempt) -> Iterator[bytes]:
     if coding in ("br", "zstd", "compress") and coding not in urllib3.HTTPResponse.CONTENT_DECODERS:
         raise FetchError(Trouble.NETWORK, f"Sent as {coding}, which was not asked for and cannot be unpacked")
     try:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from graphsite import urls
 
@@ -53,7 +53,9 @@ class Redirects:
 
 
 def _fill(template: str, values: dict[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+    """The values were matched decoded, so a # or ? in one is part of a name."""
+    escaped = {name: re.sub("[%#?]", lambda mark: quote(mark[0]), value) for name, value in values.items()}
+    return _PLACEHOLDER.sub(lambda found: escaped.get(found[1], found[0]), template)
 
 
 def _has_parameters(rule: _Rule, given: dict[str, str]) -> bool:

@@ -9,6 +9,7 @@ _ROOT = re.compile(
     r"(?:[\s\ufeff]++|<\?.*?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+<(?:[\w.-]++:)?+([\w.-]++)[\s/>]",
     re.S | re.I,
 )
+_WHOLE_DOCUMENTS = ("html", "urlset", "sitemapindex", "rss", "feed")
 _LONGEST_PROLOG = 256 * 1024
 
 
@@ -17,7 +18,10 @@ def root_element(response: Response) -> str | None:
     if response.content_type.startswith(_MEDIA) and not response.via:
         return None
     opening = response.opening
-    found = _ROOT.match(opening)
+    found, declared = _ROOT.match(opening), opening.find("<?xml ")
+    is_meant_as_xml = declared > 0 and (response.path.endswith(".xml") or response.content_type.endswith("xml"))
+    if is_meant_as_xml and not (found and found[1].lower() in _WHOLE_DOCUMENTS):
+        found = _ROOT.match(opening, declared)  # past a warning that the generator printed first
     if not found and opening[:2] in ("", "<", "<?", "<!"):
         found = _ROOT.match(response.decode(response.peek(_LONGEST_PROLOG)))
     return found[1].lower() if found else None

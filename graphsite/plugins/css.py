@@ -8,6 +8,8 @@ from typing import Any
 from graphsite.plugin import Asset, Link, Part, Relation, Response
 
 _MAY_REFER = re.compile(r"url\(|@import|image-set\(", re.I)
+# Python refuses to make an int of it, and tinycss2 would pass that error on.
+_ENDLESS_NUMBER = re.compile(r"(?<![0-9])[0-9]{4000,}")
 _SMALL = 256 * 1024
 
 
@@ -47,7 +49,7 @@ def references(css: str) -> list[tuple[bool, str, int]]:
 def _references(css: str) -> list[tuple[bool, str, int]]:
     import tinycss2
 
-    found = []
+    css, found = _ENDLESS_NUMBER.sub("0", css), []
     pending: list[tuple[Any, bool]] = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
     while pending:  # not recursive, since blocks may nest without bound
         tokens, strings_are_urls = pending.pop()

@@ -13,7 +13,7 @@ from graphsite.plugins.basic import Xml, root_element
 from graphsite.plugins.xml_repair import repair
 
 _MARKS = re.compile(
-    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)(?:[\w.-]+:)?(item|entry|rss|feed|RDF|link)(?:\s[^<>]*+)?>", re.S
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)(?:[\w.-]+:)?(item|entry|rss|feed|RDF|link)(?:[\s/][^<>]*+)?>", re.S
 )
 # feedparser decodes links twice, so it would turn a=1&amp;b;c=3 into a=1&bc=3. This keeps its hands off.
 _AMPERSAND = "\U0010fffd"
@@ -48,7 +48,8 @@ class _Feed(Xml):
         document, lines, is_whole = _whole_entries(repair(response))
         if not is_whole:
             yield Problem(UNREADABLE, "The feed is cut short")
-        stream = BytesIO(document.replace(b"&amp;", _AMPERSAND.encode()))  # it takes bytes for a file name
+        # A stream, since it takes bytes for a file name.
+        stream = BytesIO(re.sub(rb"&amp;|&#38;", _AMPERSAND.encode(), document))
         try:
             feed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
         except Exception as error:  # its lenient parser raises all sorts on bad input

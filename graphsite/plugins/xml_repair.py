@@ -8,8 +8,9 @@ import webencodings
 from graphsite.plugin import Response
 
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.:-]+)")
-_DECLARATION = re.compile(r"<\?xml\s[^>]*>", re.I)
-_DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>", re.S | re.I)
+# With whatever the generator printed before it.
+_DECLARATION = re.compile(r"\A(?:(?!<(?:urlset|sitemapindex|rss|feed)\b).)*?<\?xml\s[^<>]*+>", re.I | re.S)
+_DOCTYPE = re.compile(r"<!DOCTYPE[^<>\[]*+(?:\[(?:(?!<!DOCTYPE).)*?\]\s*)?>", re.S | re.I)
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
     r"|&(?!(?:amp|lt|gt|quot|apos);)(?:#[xX]([0-9a-fA-F]{1,6});|#([0-9]{1,7});|([A-Za-z][A-Za-z0-9]*+;))?",

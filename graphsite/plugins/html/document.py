@@ -162,7 +162,8 @@ class PageReader:
             self._on_image(element)
 
     def _on_style(self, element: Element) -> None:
-        self._add_css(element.text, element)
+        # Its own text only: in SVG, styles can nest, and each would be read again for all those around it.
+        self._add_css("".join(child.text for child in element.children if not isinstance(child, Element)), element)
 
     def _on_base(self, element: Element) -> None:
         if self._base is None:

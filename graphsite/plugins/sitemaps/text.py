@@ -37,6 +37,8 @@ class Robots(Text):
         for line, field, href in directives(response.body):
             if field == "sitemap" and href:
                 yield Link(RobotsSitemap, href, line=line)
+        if len(response.body) > limits.ROBOTS_BYTES:
+            yield Problem(UNREADABLE, f"It is larger than the limit of {limits.ROBOTS_BYTES // 1024} kB")
 
 
 class TextSitemap(Text):

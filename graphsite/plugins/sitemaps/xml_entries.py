@@ -18,7 +18,7 @@ from graphsite.plugins.xml_repair import repair
 
 _STEP = 256 * 1024
 _PREFIX = re.compile(rb"<([A-Za-z_][\w.-]*):|\s(xsi|xlink):")
-_ROOT = re.compile(rb"<!--.*?-->|<((?:[\w.-]+:)?(urlset|sitemapindex))(?=[\s/>])", re.I | re.S)
+_ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<((?:[\w.-]+:)?(urlset|sitemapindex))(?=[\s/>])", re.I | re.S)
 _ENTRY_START = re.compile(rb"<(?:[\w.-]+:)?(?:url|sitemap)[\s>]", re.I)
 _TO_ENTRY_END = re.compile(rb".*</(?:[\w.-]+:)?(?:url|sitemap)\s*>", re.I | re.S)
 _ENTITY = re.compile(r"<!ENTITY\s+([\w.-]+)")
@@ -138,7 +138,7 @@ class _Entries:
         return len(self._rows) < count
 
     def _take(self, elements: list[Any]) -> None:
-        names = self._names
+        names, loc_tag = self._names, None
         for element in elements:
             row: dict[str, Any] = {}
             for child in element:
@@ -146,13 +146,18 @@ class _Entries:
                 if name in ("lastmod", "changefreq", "priority"):
                     row[name] = child.text
                 elif name == "loc":
-                    if "loc" not in row or child.prefix == element.prefix:  # not a stray image:loc
-                        row["loc"], row["line"] = child.text, child.sourceline
+                    if "loc" in row:
+                        if child.prefix != element.prefix:  # a stray image:loc
+                            continue
+                        if child.tag == loc_tag:  # a generator that forgot to start a new entry
+                            self._rows.append(row)
+                            row = {}
+                    row["loc"], row["line"], loc_tag = child.text, child.sourceline, child.tag
+                elif name in ("url", "sitemap"):
+                    self._take([child])
                 else:
                     self._take_extension(name, child, row)
             if "loc" not in row:
-                if nested := [child for child in element if names[child.tag] in ("url", "sitemap")]:
-                    self._take(nested)
                 row["loc"], row["line"], row["bare"] = element.text, element.sourceline, True
             self._rows.append(row)
 

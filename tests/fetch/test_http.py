@@ -1,0 +1,205 @@
+import gzip
+import tracemalloc
+
+import pytest
+import requests
+
+import graphsite
+from graphsite import limits
+from graphsite.plugins.html import Html
+from graphsite.plugins.sitemaps.xml import XmlSitemap
+from tests.crawler.support import found, head, in_turn, raw, why_incomplete
+from tests.support import Reply, page, redirect, urlset
+
+MEGABYTE = b" " * limits.MIB
+
+
+@pytest.fixture
+def visit(serve):
+    """Crawl a site whose home page links to /x, which answers like this."""
+    return lambda answer, **options: graphsite.crawl(serve({"/": page("/x"), "/x": answer}).origin, **options)
+
+
+@pytest.mark.parametrize(
+    ("start", "piece"),
+    [
+        (b"", b""),
+        (b"HTTP/1.1 200 OK\r\nX-Slow: ", b"x"),
+        (b"", b"HTTP/1.1 103 Early Hints\r\n\r\n"),
+        (head(), b"x"),
+        (head(more="Content-Length: 9999\r\n"), b"x"),
+        (head(more="Transfer-Encoding: chunked\r\n"), b"1\r\nx\r\n"),
+        (head(""), b" "),
+    ],
+    ids=["silence", "headers", "hints", "body", "sized body", "chunks", "body of no type"],
+)
+def test_the_timeout_bounds_a_whole_request(visit, start, piece):
+    sent = []
+    graph = visit(raw(start, piece, 500, 0.02, sent), timeout=0.3)
+    assert graph["/x"].failure == "Timed out after 0.3 s"
+    assert "/x" in why_incomplete(graph)
+    assert len(sent) < 500
+
+
+def test_a_slow_url_delays_no_other(serve):
+    chain = {f"/{number}": page(f"/{number + 1}") for number in range(5)}
+    site = serve(chain | {"/": page("/slow", "/0"), "/slow": raw(b"", b"", 20, 0.05)})
+    graphsite.crawl(site.origin, timeout=0.5)
+    assert site.requested.count("/slow") == 2
+    assert site.requested[-1] == "/slow"
+
+
+@pytest.mark.parametrize(
+    "start", [head(more="Content-Length: 9999\r\n"), head(more="Transfer-Encoding: chunked\r\n") + b"fff\r\n"]
+)
+def test_a_page_that_is_cut_short_is_not_taken_for_whole(visit, start):
+    graph = visit(raw(start + page().encode()))
+    assert graph["/x"].failure == "The body was cut short"
+    assert not graph.complete
+
+
+def test_early_hints_are_not_the_answer(visit):
+    hints = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n"
+    assert found(visit(raw(hints + head() + page("/gone").encode())), "broken-link") == ["/gone"]
+
+
+def test_sloppy_headers_are_put_up_with(visit, caplog):
+    answer = b"HTTP/1.0 200\nContent-Type: TEXT/HTML ; charset=nonsense\nnot a header\n\n" + page("/gone").encode()
+    assert found(visit(raw(answer)), "broken-link") == ["/gone"]
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("coding", ["gzip", "GZIP", "x-gzip", None])
+def test_a_gzipped_page_is_read(visit, coding):
+    answer = Reply(gzip.compress(page("/gone").encode()), headers={"Content-Encoding": coding})
+    assert found(visit(answer), "broken-link") == ["/gone"]
+
+
+@pytest.mark.parametrize("coding", ["gzip", "compress"])
+def test_a_page_that_cannot_be_unpacked_is_not_taken_for_empty(visit, coding):
+    assert not visit(Reply(b"\x1f\x9d not gzip", headers={"Content-Encoding": coding})).complete
+
+
+def test_an_endless_page_ends_at_the_limit(visit, monkeypatch):
+    monkeypatch.setattr(Html, "max_bytes", limits.MIB)
+    sent = []
+    graph = visit(raw(head(), MEGABYTE, 100, sent=sent))
+    assert "limit of 1 MB" in why_incomplete(graph)
+    assert found(graph, "broken-link") == []
+    assert len(sent) < 100
+
+
+@pytest.mark.parametrize(("layers", "coding"), [(1, "gzip"), (1, None), (2, None), (3, "gzip")])
+def test_a_bomb_is_not_unpacked_past_the_limit(serve, monkeypatch, layers, coding):
+    monkeypatch.setattr(XmlSitemap, "max_bytes", limits.MIB)
+    body = gzip.compress(b"<urlset >") + gzip.compress(MEGABYTE) * 200
+    for _ in range(layers - 1):
+        body = gzip.compress(body)
+    site = serve({"/": page(), "/sitemap.xml": Reply(body, headers={"Content-Encoding": coding})})
+    tracemalloc.start()
+    try:
+        graph = graphsite.crawl(site.origin)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "limit of 1 MB" in why_incomplete(graph)
+    assert peak < 50 * limits.MIB
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        head("video/mp4"),
+        head("application/pdf"),
+        head("text/plain"),
+        b"HTTP/1.1 404 Not Found\r\n\r\n",
+        b"HTTP/1.1 302 Found\r\nLocation: /\r\n\r\n",
+    ],
+)
+def test_a_body_that_is_not_read_is_not_downloaded(visit, start):
+    sent = []
+    assert visit(raw(start, b"x" * limits.MIB, 100, sent=sent)).complete
+    assert len(sent) < 30  # what the sockets' buffers take
+
+
+def test_another_sites_page_is_not_downloaded(serve):
+    sent = []
+    other = serve({"/": raw(head() + b"<html>", MEGABYTE, 100, sent=sent)})
+    graph = graphsite.crawl(serve({"/": page(other.origin)}).origin, external=True)
+    assert graph[other.origin].status == 200
+    assert len(sent) < 30
+
+
+def test_one_connection_serves_pages_redirects_errors_and_small_files(serve):
+    ports, answers = set(), {"/": page("/a.png", "/old", "/gone"), "/a.png": b"x" * 999, "/old": redirect("/")}
+    site = serve({"*": lambda ask: ports.add(ask.client_address) or answers.get(ask.target, Reply("No", 404))})
+    graphsite.crawl(site.origin, concurrency=1)
+    assert len(site.requested) == 7
+    assert len(ports) == 1
+
+
+def test_a_connection_that_the_server_drops_between_requests_is_no_broken_link(serve):
+    def answer_and_drop(request):
+        request.close_connection = True
+        return page(*"abcdef")
+
+    graph = graphsite.crawl(serve(dict.fromkeys(["/", *(f"/{x}" for x in "abcdef")], answer_and_drop)).origin)
+    assert len(graph.pages) == 7
+    assert graph.complete
+
+
+def test_cookies_are_kept(serve):
+    home = Reply(page("/members"), headers={"Set-Cookie": "id=7; Path=/"})
+    site = serve({"/": home, "/members": lambda ask: page() if ask.headers["Cookie"] == "id=7" else 403})
+    assert graphsite.crawl(site.origin)["/members"].status == 200
+
+
+def test_a_root_that_bounces_to_set_a_cookie_is_crawled(serve):
+    bounce = Reply(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
+    site = serve({"/": in_turn(bounce, page("/gone"))})
+    assert found(graphsite.crawl(site.origin), "broken-link") == ["/gone"]
+
+
+SENT_AS = {
+    "/a b/é?q=é ü": "/a%20b/%C3%A9?q=%C3%A9%20%C3%BC",
+    "/%7euser/%2f%41": "/%7euser/%2f%41",
+    "/a%20b/100%": "/a%20b/100%",
+    "/a|b[1]?x[]={y}|^": "/a|b[1]?x[]={y}|^",
+    "/empty?": "/empty?",
+    "/a//b/./c/../d;p=1#part": "/a//b/d;p=1",
+    "\\back\\slash": "/back/slash",
+    " /new\nline\t": "/newline",
+    "{origin}//double": "//double",
+}
+
+
+@pytest.mark.parametrize("with_session", [False, True])
+def test_urls_are_sent_as_a_browser_sends_them(serve, with_session):
+    site = serve({"/": page(*SENT_AS, head="<meta charset=utf-8>"), "/sitemap.xml": urlset("/")})
+    graphsite.crawl(site.origin, session=requests.Session() if with_session else None)
+    assert set(site.requested) == {"/", "/robots.txt", "/sitemap.xml", "/sitemap_index.xml", *SENT_AS.values()}
+
+
+@pytest.mark.parametrize(
+    ("location", "path"), [(b"/caf\xc3\xa9", "/caf%C3%A9"), (b"/caf\xe9", "/caf%E9"), (b"/a,b\r\nLocation: /c", "/a,b")]
+)
+def test_a_location_is_followed_byte_for_byte(visit, location, path):
+    graph = visit(raw(b"HTTP/1.1 302 Found\r\nLocation: %b\r\n\r\n" % location))
+    assert graph["/x"].final == graph[path]
+
+
+@pytest.mark.parametrize("answer", [Reply(status=301), redirect("http://[bad/")])
+def test_a_redirect_to_nowhere_is_a_broken_link(visit, answer):
+    assert found(visit(answer), "broken-link") == ["/x"]
+
+
+def test_a_host_name_that_cannot_be_looked_up_is_a_broken_link(serve, internet):
+    links = ["http://a..test/", f"http://{'x' * 70}.test/", "http://nowhere.test/"]
+    internet.add("shop.test", serve({"/": page(*links)}))
+    assert found(graphsite.crawl("http://shop.test", external=True), "broken-link") == sorted(links)
+
+
+def test_a_user_agent_need_not_be_ascii(serve):
+    site = serve({"/": page()})
+    graphsite.crawl(site.origin, user_agent="bot (日本)")
+    assert site.requests[0][1]["User-Agent"].encode("latin-1").decode() == "bot (日本)"

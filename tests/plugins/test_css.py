@@ -1,0 +1,39 @@
+import pytest
+
+from tests.plugins.reading import read
+
+STYLES = """\
+@import "a.css" screen;
+@IMPORT url( 'b.css' ) layer(x) supports(background: url(no));
+@namespace svg url(http://www.w3.org/2000/svg);
+/* url(no) */
+p::after { content: "url(no)"; background: URL( c\\(1\\).png ), url(), url(#no) }
+@font-face { src: local("no"), url(../d.woff2?v=1#x) format("woff2") }
+@supports (background: url(no)) { @media print { p { & a { cursor: url(e.cur), auto } } } }
+p { background: -webkit-image-set("f.png" 1x, url(g.png) 2x, "h.avif" type("image/avif")) }
+"""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_each_reference_with_its_line(end):
+    assert read(STYLES.replace("\n", end), "text/css").rows("type", "href", "line") == [
+        ("CssImport", "a.css", 1),
+        ("CssImport", "b.css", 2),
+        ("CssUrl", "c(1).png", 5),
+        ("CssUrl", "../d.woff2?v=1#x", 6),
+        ("CssUrl", "e.cur", 7),
+        *(("CssUrl", name, 8) for name in ("f.png", "g.png", "h.avif")),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "label", "codec"),
+    [("", "", "utf-8"), ("", "", "utf-16"), ('@charset "latin1";', "", "cp1252"), ("", ";charset=latin1", "cp1252")],
+)
+def test_encodings(start, label, codec):
+    assert read(f"{start}a{{b:url(é)}}".encode(codec), "text/css" + label).targets == ["/dir/%C3%A9"]
+
+
+@pytest.mark.parametrize("before", ["{" * 5000, "a{b:" + "1" * 5000 + "}", "}} a{b:'unclosed\n}", "a{b:url(bad url)}"])
+def test_broken_css_hides_nothing_after_it(before):
+    assert read(before + "a{b:url(x)}", "text/css").targets == ["/dir/x"]

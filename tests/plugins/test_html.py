@@ -1,0 +1,199 @@
+import pytest
+
+from tests.plugins.reading import ORIGIN, read
+
+REFERENCES = {
+    "<a href=x>": "HtmlAnchor",
+    "<svg><a xlink:href=x></a></svg>": "HtmlAnchor",
+    "<noscript><a href=x></a></noscript>": "HtmlAnchor",
+    "<div><template shadowrootmode=open><a href=x></a></template></div>": "HtmlAnchor",
+    "<map><area href=x></map>": "HtmlArea",
+    "<iframe src=x></iframe>": "HtmlFrame",
+    "<frameset><frame src=x></frameset>": "HtmlFrame",
+    "<object data=x></object>": "HtmlObject",
+    "<embed src=x>": "HtmlObject",
+    "<meta http-equiv=Refresh content='0; url=x'>": "HtmlMetaRefresh",
+    "<IMG SRC=x>": "HtmlImage",
+    "<img srcset='x 2x'>": "HtmlImage",
+    "<picture><source srcset=x></picture>": "HtmlImage",
+    "<video poster=x></video>": "HtmlImage",
+    "<input type=IMAGE src=x>": "HtmlImage",
+    "<body background=x>": "HtmlImage",
+    "<svg><image href=x /></svg>": "HtmlImage",
+    "<svg><use xlink:href=x#icon /></svg>": "HtmlImage",
+    "<link rel=preload as=image imagesrcset='x 1x'>": "HtmlImage",
+    "<script src=x></script>": "HtmlScript",
+    "<video src=x></video>": "HtmlMedia",
+    "<audio src=x></audio>": "HtmlMedia",
+    "<video><source src=x></video>": "HtmlMedia",
+    "<video><track src=x></video>": "HtmlMedia",
+    "<link rel=StyleSheet href=x>": "HtmlStylesheet",
+    "<link rel='alternate stylesheet' href=x>": "HtmlStylesheet",
+    "<style>@import 'x';</style>": "HtmlInlineStyle",
+    "<p style='background: URL(x)'>": "HtmlInlineStyle",
+    "<link rel='shortcut icon' href=x>": "HtmlIcon",
+    "<link rel=manifest href=x>": "HtmlPreload",
+    "<link rel=canonical href=x>": "HtmlCanonical",
+    "<link rel=alternate hreflang=de href=x>": "HtmlAlternate",
+    "<link rel=alternate type=application/rss+xml href=x>": "HtmlFeed",
+    "<link rel=next href=x>": "HtmlLink",
+}
+
+
+@pytest.mark.parametrize(("markup", "kind"), REFERENCES.items())
+def test_each_kind_of_reference(markup, kind):
+    result = read(f"<!doctype html>\n\n{markup}")
+    assert result.rows("type", "line") == [(kind, 3)]
+    assert result.targets == ["/dir/x"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<!-- <a href=x> -->",
+        "<script>'<a href=x>'</script>",
+        "<textarea><a href=x></textarea>",
+        "<template><a href=x></a><img src=x></template>",
+        "<a name=x>",
+        "<a href='mailto:a@b.test'></a><a href=' JavaScript:go()'></a><img src='data:image/png,x'>",
+        "<img src=''><script src=' '></script>",
+        "<input src=x><form action=x></form>",
+        "<link rel=preconnect href=//cdn.test><link rel=pingback href=x><link href=x>",
+        "<meta http-equiv=refresh content=30>",
+        "<svg><use href=#icon /><path style='fill:url(#shade)'/></svg>",
+    ],
+)
+def test_what_a_browser_would_not_load_is_no_link(markup):
+    result = read(markup)
+    assert result.targets == result.problems == []
+
+
+def test_anchors_have_their_text_line_and_nofollow():
+    result = read(
+        "<a href=a> Green <b>tea</b></a>\n"
+        "<a rel='ugc NoFollow' href=b><img alt=Logo></a>\n"
+        "<a\nhref=c rel=nofollowing aria-label=Close></a>\n"
+        "<area href=d alt=North rel=nofollow>"
+    )
+    assert sorted(result.rows("href", "text", "line", "nofollow")) == [
+        ("a", "Green tea", 1, False),
+        ("b", "Logo", 2, True),
+        ("c", "Close", 3, False),
+        ("d", "North", 5, True),
+    ]
+
+
+def test_references_in_a_style_element_have_their_own_lines():
+    assert read("\n<style>\na {}\nb { cursor: url(x) }</style>").rows("line") == [(4,)]
+
+
+def test_an_unclosed_anchor_that_the_parser_reopens_still_has_a_line():
+    assert read("<p><a href=x>one\n<p>two").rows("line") == [(1,), (1,)]
+
+
+def test_an_href_that_is_no_url_is_a_problem():
+    result = read("<a href=ok></a>\n<a href='http://[bad/'></a>")
+    assert result.targets == ["/dir/ok"]
+    assert result.problems == [("invalid-url", "http://[bad/", 2, "HtmlAnchor")]
+
+
+@pytest.mark.parametrize(
+    ("srcset", "hrefs"),
+    [("a 1x,b 2x", "a b"), ("w_1,h_2/a 100w,\n b", "w_1,h_2/a b"), (",a, b,", "a b"), ("a (x, y) 1x, b", "a b")],
+)
+def test_srcset(srcset, hrefs):
+    assert [link.href for link in read(f"<img srcset='{srcset}'>").links] == hrefs.split()
+
+
+@pytest.mark.parametrize("content", ["0;url=x", "5 , URL = 'x' ", "0.5 x", "0;x", "0; url=&quot;x&quot;junk"])
+def test_spellings_of_a_refresh(content):
+    assert read(f'<meta http-equiv=refresh content="{content}">').targets == ["/dir/x"]
+
+
+@pytest.mark.parametrize(
+    ("base", "targets"),
+    [
+        ("<base href=/other/>", ["/other/x", "/other/"]),
+        ("<base target=_top><base href='../up?q#f'><base href=/late/>", ["/x", "/up?q"]),
+        ("<base href=//cdn.test>", ["https://cdn.test/x", "https://cdn.test/"]),
+        ("<base href='http://[bad'>", ["/dir/x", "/dir/file"]),
+        ("<template><base href=/other/></template>", ["/dir/x", "/dir/file"]),
+    ],
+)
+def test_the_first_base_applies_to_the_whole_page(base, targets):
+    assert read(f"<a href=x></a>{base}<a href=#part></a>").targets == targets
+
+
+def test_page_facts():
+    facts = read(
+        "<svg><title>Icon</title></svg><title> Green\n tea </title><base href=/b/><link rel=canonical href=c#part>"
+        "<meta name=Description content='A  tea'><h1 id=top></h1><a name=old></a><input name=field><script></script>"
+    ).facts
+    assert (facts["title"], facts["canonical"]) == ("Green tea", ORIGIN + "/b/c")
+    assert (facts["fragments"], facts["meta"], facts["has_scripts"]) == (
+        ["top", "old"],
+        {"description": ["A tea"]},
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("markup", "header", "directives"),
+    [
+        ("<meta name=ROBOTS content='NoIndex,follow'>", "", ["noindex"]),
+        ("<meta name=robots content=none>", "", ["noindex", "nofollow"]),
+        ("<meta name=graphsite content=nofollow>", "", ["nofollow"]),
+        ("<meta name=googlebot content=noindex>", "", []),
+        ("<meta name=robots content='max-image-preview: none'>", "", []),
+        ("", "noindex, nofollow", ["noindex", "nofollow"]),
+        ("", "googlebot: noindex, nofollow", []),
+        ("", "googlebot: nofollow\nGraphsite: noindex", ["noindex"]),
+        ("", "max-snippet: 20, noindex", ["noindex"]),
+        ("", "unavailable_after: Fri, 25 Jun 2027 15:00:00 GMT, nofollow", ["nofollow"]),
+    ],
+)
+def test_robots_directives_for_all_crawlers_and_for_ours(markup, header, directives):
+    facts = read(markup, headers={"x-robots-tag": header}).facts
+    assert [name for name in ("noindex", "nofollow") if facts[name]] == directives
+
+
+def test_links_in_headers_ignore_the_base():
+    link = '<a,b>; title="x, y"; rel="canonical", </api>; rel=https://api.w.org/\n<de>; rel=alternate; hreflang=de'
+    result = read("<base href=/other/>", headers={"link": link, "refresh": "0; url=next"})
+    assert result.targets == ["/dir/next", "/dir/a,b", "/dir/de"]
+    assert result.facts["canonical"] == ORIGIN + "/dir/a,b"
+
+
+@pytest.mark.parametrize(
+    ("head", "label", "codec", "query"),
+    [
+        ("", "", "utf-8", "%C3%A9"),
+        ("", "", "utf-16", "%C3%A9"),
+        ("<meta charset=latin1>", "", "cp1252", "%E9"),
+        ("<meta charset=utf-8>", "; charset=ISO-8859-1", "cp1252", "%E9"),
+        ("<meta charset=latin1>", "; charset=nonsense", "cp1252", "%E9"),
+        ("", "; charset=latin1", "utf-8-sig", "%C3%A9"),
+    ],
+)
+def test_paths_are_utf8_and_queries_are_in_the_pages_encoding(head, label, codec, query):
+    assert read(f"{head}<a href='/é?é'>".encode(codec), "text/html" + label).targets == [f"/%C3%A9?{query}"]
+
+
+def test_an_empty_script_element_in_xhtml_hides_nothing():
+    markup = '<?xml version="1.0"?><html><head><title/><script src="s"/></head><body><a href="x"/></body></html>'
+    assert read(markup, "application/xhtml+xml").targets == ["/dir/s", "/dir/x"]
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"), [("", "Html"), ("text/plain", "Text"), ("application/json", "Asset"), ("image/svg+xml", "Image")]
+)
+def test_markup_is_a_page_only_where_a_browser_would_show_one(label, kind):
+    assert read("\n<!DOCTYPE html><a href=x>", label).type == kind
+
+
+def test_a_link_under_any_depth_of_nesting_is_found():
+    assert read("<div>" * 20_000 + "<a href=x>").targets == ["/dir/x"]
+
+
+def test_nested_styles_are_read_once_each():
+    assert len(read("<svg>" + "<style>a{b:url(x)}" * 50).links) == 50
