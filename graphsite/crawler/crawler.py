@@ -211,6 +211,8 @@ class Crawler:
         if origin in self._rules or self._options.ignore_robots:
             return
         store, url = self.store, origin + "/robots.txt"
+        if self._site_host.is_too_slow:
+            raise TargetError(f"cannot follow the site to {origin}: its Crawl-delay is too long to wait for; {_IGNORE}")
         if url in store.ids and not store.records[store.ids[url]].succeeded:
             self.stale.add(store.ids[url])  # it may have been asked for without the site's credentials
         final = self._load_one(url, ROBOTS)

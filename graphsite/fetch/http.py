@@ -15,6 +15,7 @@ from requests.adapters import HTTPAdapter
 from requests.cookies import RequestsCookieJar, get_cookie_header, merge_cookies
 from requests.structures import CaseInsensitiveDict
 from requests.utils import select_proxy
+from urllib3.response import GzipDecoder, GzipDecoderState
 
 from graphsite import urls
 from graphsite.fetch.adapter import GuardedAdapter, current
@@ -31,6 +32,7 @@ _CHUNK = 64 * 1024
 #: A body this small has usually arrived already, and reading it keeps the connection.
 _WORTH_DRAINING = 16 * 1024
 _HOSTS_KEPT = 100
+_CUT_SHORT = "The body was cut short"
 
 # urllib3 logs a traceback for each sloppy header block, though it goes on to use the response.
 logging.getLogger("urllib3.connection").addFilter(lambda record: "parse headers" not in str(record.msg))
@@ -156,6 +158,7 @@ def _headers_of(answer: requests.Response) -> dict[str, str]:
 def _chunks(answer: requests.Response, coding: str, attempt: Attempt) -> Iterator[bytes]:
     if coding in ("br", "zstd", "compress") and coding not in urllib3.HTTPResponse.CONTENT_DECODERS:
         raise FetchError(Trouble.NETWORK, f"Sent as {coding}, which was not asked for and cannot be unpacked")
+    chunk = b""
     try:
         for chunk in answer.iter_content(_CHUNK):
             yield chunk
@@ -165,6 +168,15 @@ def _chunks(answer: requests.Response, coding: str, attempt: Attempt) -> Iterato
         raise _describe(error, attempt) from None
     if attempt.expired:
         raise attempt.timed_out()
+    if chunk and _gzip_stopped_early(answer):
+        raise FetchError(Trouble.NETWORK, _CUT_SHORT, transient=True)
+
+
+def _gzip_stopped_early(answer: requests.Response) -> bool:
+    """urllib3 says nothing of this, which is all that shows a cut in a body with no length."""
+    decoder = getattr(answer.raw, "_decoder", None)
+    is_first_member = getattr(decoder, "_state", None) == GzipDecoderState.FIRST_MEMBER
+    return isinstance(decoder, GzipDecoder) and is_first_member and not decoder._obj.eof
 
 
 def _describe(error: BaseException, attempt: Attempt) -> FetchError:
@@ -190,7 +202,7 @@ def _describe(error: BaseException, attempt: Attempt) -> FetchError:
     elif caused_by(requests.exceptions.ContentDecodingError):
         message, transient = "The body does not match its Content-Encoding", False
     elif caused_by(requests.exceptions.ChunkedEncodingError):
-        message = "The body was cut short"
+        message = _CUT_SHORT
     elif caused_by(http.client.HTTPException):
         message = "The answer is not valid HTTP"
     elif type(error) is OSError and not error.errno:  # requests' way to say that a CA bundle is missing

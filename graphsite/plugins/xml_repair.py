@@ -9,7 +9,9 @@ from graphsite.plugin import Response
 
 _DECLARED = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.:-]+)")
 # With whatever the generator printed before it.
-_DECLARATION = re.compile(r"\A(?:(?!<(?:urlset|sitemapindex|rss|feed)\b).)*?<\?xml\s[^<>]*+>", re.I | re.S)
+_DECLARATION = re.compile(
+    r"\A(?:(?!<(?:\w++:)?(?:urlset|sitemapindex|rss|rdf|feed)\b).)*?<\?xml\s[^<>]*+>", re.I | re.S
+)
 _DOCTYPE = re.compile(r"<!DOCTYPE[^<>\[]*+(?:\[(?:(?!<!DOCTYPE).)*?\]\s*)?>", re.S | re.I)
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"

@@ -114,6 +114,11 @@ def test_growing_urls_that_branch_end(crawl_of, small_counts, answer):
     assert "limit of 100 URLs that keep growing" in why_incomplete(crawl_of("/t/", answer))
 
 
+def test_a_crawl_that_ended_a_trap_exits_as_incomplete(serve, cli):
+    site = serve({"/": page("/t/"), "*": lambda ask: page("a/") if ask.target.startswith("/t/") else 404})
+    assert cli("audit", site.origin).returncode == 3
+
+
 def test_a_blog_500_deep_is_crawled_whole(crawl_of, small_counts):
     def blog(target, number, *_):
         if not target.startswith("/page/"):

@@ -1,5 +1,4 @@
 import time
-from itertools import pairwise
 
 import pytest
 
@@ -112,8 +111,7 @@ def test_crawl_delay_is_obeyed_and_shown(serve, caplog):
     site = serve(PAGES | {"/robots.txt": robots("Crawl-delay: 0.1", "Sitemap: /m"), "/m": urlset("/")})
     start = time.monotonic()
     graph = graphsite.crawl(site.origin)
-    gaps = list(pairwise(site.requested[1:]))
-    assert time.monotonic() - start >= 0.1 * len(gaps) >= 0.4
+    assert time.monotonic() - start >= 0.1 * (len(site.requested) - 2) >= 0.4
     assert graph.site.crawl_delay == 0.1
     assert "0.1 s apart" in caplog.text
 
@@ -125,6 +123,13 @@ def test_a_crawl_delay_past_the_limit_ends_the_crawl_without_being_broken(serve,
     assert "limit of 300 s on Crawl-delay" in why_incomplete(graph)
     assert "--ignore-robots" in caplog.text
     assert found(graph, "broken-link") == []
+
+
+def test_such_a_delay_is_not_waited_out_when_the_root_moves(serve):
+    new = serve(PAGES)
+    with pytest.raises(TargetError, match="Crawl-delay is too long"):
+        graphsite.crawl(serve({"/": redirect(new.origin), "/robots.txt": robots("Crawl-delay: 86400")}).origin)
+    assert new.requested == []
 
 
 def test_a_robots_txt_past_the_size_limit_is_named(serve):

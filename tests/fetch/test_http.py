@@ -1,4 +1,5 @@
 import gzip
+import threading
 import tracemalloc
 
 import pytest
@@ -35,18 +36,18 @@ def visit(serve):
 )
 def test_the_timeout_bounds_a_whole_request(visit, start, piece):
     sent = []
-    graph = visit(raw(start, piece, 500, 0.02, sent), timeout=0.3)
-    assert graph["/x"].failure == "Timed out after 0.3 s"
+    graph = visit(raw(start, piece, 500, 0.02, sent), timeout=0.5)
+    assert graph["/x"].failure == "Timed out after 0.5 s"
     assert "/x" in why_incomplete(graph)
     assert len(sent) < 500
 
 
 def test_a_slow_url_delays_no_other(serve):
-    chain = {f"/{number}": page(f"/{number + 1}") for number in range(5)}
-    site = serve(chain | {"/": page("/slow", "/0"), "/slow": raw(b"", b"", 20, 0.05)})
-    graphsite.crawl(site.origin, timeout=0.5)
-    assert site.requested.count("/slow") == 2
-    assert site.requested[-1] == "/slow"
+    rest_is_done = threading.Event()
+    routes = {f"/{number}": page(f"/{number + 1}") for number in range(5)} | {"/": page("/slow", "/0")}
+    routes["/5"] = lambda _: rest_is_done.set() or page()
+    routes["/slow"] = lambda _: page() if rest_is_done.wait(20) else 410
+    assert graphsite.crawl(serve(routes).origin)["/slow"].status == 200
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,13 @@ def test_a_page_that_is_cut_short_is_not_taken_for_whole(visit, start):
     graph = visit(raw(start + page().encode()))
     assert graph["/x"].failure == "The body was cut short"
     assert not graph.complete
+
+
+def test_gzip_that_stops_early_is_not_taken_for_whole(visit):
+    start, body = head(more="Content-Encoding: gzip\r\n"), gzip.compress(page(*["/"] * 500).encode())
+    assert visit(raw(start + body[:-12]))["/x"].failure == "The body was cut short"
+    assert visit(raw(start + body)).complete
+    assert visit(raw(start + body + b"\n")).complete
 
 
 def test_early_hints_are_not_the_answer(visit):
@@ -158,6 +166,15 @@ def test_a_root_that_bounces_to_set_a_cookie_is_crawled(serve):
     bounce = Reply(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
     site = serve({"/": in_turn(bounce, page("/gone"))})
     assert found(graphsite.crawl(site.origin), "broken-link") == ["/gone"]
+
+
+def test_a_root_that_bounces_through_another_origin_is_crawled(serve):
+    site = serve({})
+    login = serve({"/": redirect(site.origin + "/?ticket=1", 302)})
+    site.routes["/?ticket=1"] = Reply(status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
+    site.routes["/"] = lambda ask: page("/gone") if ask.headers["Cookie"] else redirect(login.origin, 302)
+    graph = graphsite.crawl(site.origin)
+    assert (graph.root, found(graph, "broken-link"), graph.complete) == (site.origin + "/", ["/gone"], True)
 
 
 SENT_AS = {

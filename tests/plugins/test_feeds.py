@@ -31,7 +31,8 @@ def test_rss(label):
 def test_rss_1():
     result = read(
         '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/">'
-        '<channel><items/></channel><item rdf:about="urn:x"><link>/1</link></item></rdf:RDF>'
+        '<channel><items/></channel><item rdf:about="urn:x"><link>/1</link>'
+        '<description><![CDATA[<?xml version="1.0"?>]]></description></item></rdf:RDF>'
     )
     assert (result.type, result.targets, result.problems) == ("Rss", ["/1"], [])
 

@@ -13,6 +13,10 @@ REFERENCES = {
     "<object data=x></object>": "HtmlObject",
     "<embed src=x>": "HtmlObject",
     "<meta http-equiv=Refresh content='0; url=x'>": "HtmlMetaRefresh",
+    "<noscript><meta http-equiv=refresh content='0; url=x'></noscript>": "HtmlNoscriptRefresh",
+    "<iframe src=no srcdoc='<link rel=canonical href=no><a href=x>'></iframe>": "HtmlAnchor",
+    "<svg><script href=x /></svg>": "HtmlScript",
+    "<table background=x></table>": "HtmlImage",
     "<IMG SRC=x>": "HtmlImage",
     "<img srcset='x 2x'>": "HtmlImage",
     "<picture><source srcset=x></picture>": "HtmlImage",
@@ -179,9 +183,10 @@ def test_paths_are_utf8_and_queries_are_in_the_pages_encoding(head, label, codec
     assert read(f"{head}<a href='/é?é'>".encode(codec), "text/html" + label).targets == [f"/%C3%A9?{query}"]
 
 
-def test_an_empty_script_element_in_xhtml_hides_nothing():
-    markup = '<?xml version="1.0"?><html><head><title/><script src="s"/></head><body><a href="x"/></body></html>'
-    assert read(markup, "application/xhtml+xml").targets == ["/dir/s", "/dir/x"]
+@pytest.mark.parametrize("label", ["application/xhtml+xml", "application/xml"])
+def test_an_empty_script_element_in_xhtml_hides_nothing(label):
+    markup = '<html xmlns="http://www.w3.org/1999/xhtml"><title/><script src="s"/><body><a href="x"/></body></html>'
+    assert read(markup, label).targets == ["/dir/s", "/dir/x"]
 
 
 @pytest.mark.parametrize(

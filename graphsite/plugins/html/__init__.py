@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from graphsite.plugin import Page, Part, Response
+from graphsite.plugins.basic import root_element
 from graphsite.plugins.html import relations
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -19,6 +20,8 @@ class Html(Page):
     def accepts(cls, response: Response) -> bool:
         if response.content_type in _UNLABELLED:
             return bool(_LOOKS_LIKE_HTML.match(response.opening))
+        if response.content_type in ("application/xml", "text/xml"):  # a browser shows XHTML under these too
+            return root_element(response) == "html" and "http://www.w3.org/1999/xhtml" in response.opening
         return response.content_type in _HTML_TYPES
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 import turbohtml
@@ -34,7 +35,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, type[Relation]], ...]] = {
     "video": (("src", types.HtmlMedia), ("poster", types.HtmlImage)),
     "audio": (("src", types.HtmlMedia),),
     "track": (("src", types.HtmlMedia),),
-    "body": (("background", types.HtmlImage),),
+    **dict.fromkeys(["body", "table"], (("background", types.HtmlImage),)),
 }
 _STYLED = '[style*="url(" i], [style*="image-set(" i]'
 _KEPT_META = ("description", "dc.", "dcterms.", "og:")
@@ -44,8 +45,8 @@ _XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"']([\w-]+)")
 
 
 class PageReader:
-    def __init__(self, response: Response) -> None:
-        self._response = response
+    def __init__(self, response: Response, is_framed: bool = False) -> None:
+        self._response, self._is_framed = response, is_framed
         self._links: dict[type[Relation], list[tuple[Any, ...]]] = {}
         self._facts: dict[str, Any] = {}
         self._meta: dict[str, list[str]] = {}
@@ -135,6 +136,17 @@ class PageReader:
         for attribute, kind in _ATTRIBUTES[element.tag]:
             self._add(kind, element.attr(attribute), element.source_line, text, nofollow)
 
+    def _on_iframe(self, element: Element) -> None:
+        markup = element.attr("srcdoc")
+        if markup is None:
+            self._on_plain(element)
+        elif not self._is_framed:  # or they could nest without bound
+            framed = Response(self._response.url, markup.encode(), {"content-type": "text/html; charset=utf-8"})
+            for links in PageReader(framed, is_framed=True).parts():
+                if isinstance(links, Links) and (links.type.followable or links.type.embeds):
+                    for href, text, nofollow in zip_longest(links.hrefs, links.columns["text"], links.nofollow or ()):
+                        self._add(links.type, href, element.source_line, text, bool(nofollow))
+
     def _on_image(self, element: Element) -> None:
         line, text = element.source_line, element.attr("alt") or ""
         self._add(types.HtmlMedia if element.tag == "source" else types.HtmlImage, element.attr("src"), line, text)
@@ -147,14 +159,15 @@ class PageReader:
             self._on_image(element)
 
     def _on_svg_reference(self, element: Element) -> None:
-        href = element.attr("href") or element.attr("xlink:href")
+        href = _svg_href(element)
         if href and not href.startswith("#"):
             self._add(types.HtmlImage, href, element.source_line)
 
     def _on_script(self, element: Element) -> None:
         if "json" not in (element.attr("type") or ""):
             self._facts["has_scripts"] = True
-        self._add(types.HtmlScript, element.attr("src"), element.source_line)
+        href = _svg_href(element) if element.namespace is Namespace.SVG else element.attr("src")
+        self._add(types.HtmlScript, href, element.source_line)
 
     def _on_link(self, element: Element) -> None:
         self._add_link(element.attr("href"), element.attr, element.source_line)
@@ -183,13 +196,16 @@ class PageReader:
         elif name.startswith(_KEPT_META):
             self._meta.setdefault(name, []).append(" ".join(content.split()))
         elif (element.attr("http-equiv") or "").lower() == "refresh":
-            self._add(types.HtmlMetaRefresh, syntax.refresh_url(content), element.source_line)
+            is_fallback = element.closest("noscript") is not None
+            kind = types.HtmlNoscriptRefresh if is_fallback else types.HtmlMetaRefresh
+            self._add(kind, syntax.refresh_url(content), element.source_line)
 
 
 _HANDLERS: dict[str, Callable[[PageReader, Element], None]] = {
     **dict.fromkeys(_ATTRIBUTES, PageReader._on_plain),
     **dict.fromkeys(["img", "source"], PageReader._on_image),
     **dict.fromkeys(["image", "use"], PageReader._on_svg_reference),
+    "iframe": PageReader._on_iframe,
     "input": PageReader._on_input,
     "script": PageReader._on_script,
     "link": PageReader._on_link,
@@ -202,7 +218,7 @@ _HANDLERS: dict[str, Callable[[PageReader, Element], None]] = {
 
 def _parse(response: Response) -> turbohtml.Document:
     body, charset = response.body, response.charset
-    if response.content_type == "application/xhtml+xml":
+    if response.content_type.endswith("xml"):
         body = _EMPTY_RAW_ELEMENT.sub(rb"<\1\2></\1>", body)
         declared = _XML_ENCODING.match(body)
         charset = charset or (declared[1].decode() if declared and webencodings.lookup(declared[1].decode()) else None)
@@ -224,6 +240,10 @@ def _anchors(document: turbohtml.Document) -> Links:
     lines = [anchor.source_line or _line_near(anchor) for anchor in anchors]
     nofollow = list(map(_is_nofollow, anchors)) if document.select_one('a[rel*="nofollow" i]') else None
     return Links(types.HtmlAnchor, hrefs, nofollow=nofollow, text=texts, line=lines)
+
+
+def _svg_href(element: Element) -> str | None:
+    return element.attr("href") or element.attr("xlink:href")
 
 
 def _label(anchor: Element) -> str:

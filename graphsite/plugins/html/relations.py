@@ -29,6 +29,12 @@ class HtmlMetaRefresh(Relation):
     redirects = True
 
 
+class HtmlNoscriptRefresh(Relation):
+    """A refresh that only visitors without scripts take, so the page itself is no redirect."""
+
+    followable = True
+
+
 class HtmlImage(Relation):
     """An image, a srcset candidate or a video's poster."""
 
@@ -95,5 +101,6 @@ PLUGINS = (
         HtmlAlternate,
         HtmlFeed,
         HtmlLink,
+        HtmlNoscriptRefresh,
     ),
 )
