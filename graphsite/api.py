@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import Unpack
 
 from graphsite import urls
@@ -115,7 +116,7 @@ def sitemap_entries(
     graph = target if isinstance(target, AssetGraph) else _read_sitemaps(target, options)
     store, settings = graph._store, Options(options)
     site, table = store.site, store.trait_table("lists_page")
-    rows = (row for sitemap in store.sitemaps for row in store.where(store.records[sitemap].rows, table))
+    rows: Iterable[int] = chain.from_iterable(store.where(store.records[one].rows, table) for one in store.sitemaps)
     if since is not None:
         start = since if isinstance(since, datetime) else datetime(since.year, since.month, since.day)
         start = start if start.tzinfo else start.replace(tzinfo=UTC)

@@ -30,6 +30,7 @@ log = logging.getLogger("graphsite")
 #: Called often with the number of URLs requested so far and the number waiting, while nothing writes.
 Watcher = Callable[[int, int], None]
 
+_NOTHING: Follow = ()
 _EXTERNAL_CONNECTIONS = 2
 _EXTERNAL_THREADS = 16
 _MAY_BE_SITEMAP = re.compile(r"[^/]$|sitemap|feed|rss|atom", re.I)
@@ -40,10 +41,6 @@ class _KnownPage(Relation):
     """Stands for a page being on disk or in an imported file."""
 
     lists_page = True
-
-
-def _nothing(_: Relation) -> bool:
-    return False
 
 
 class Crawler:
@@ -79,18 +76,18 @@ class Crawler:
         """Load these URLs, through their redirects."""
         store = self.store
         self._learn_rules(store.site.origin)
-        self._run(self._walk(_nothing), addresses, via)
+        self._run(self._walk(_NOTHING), addresses, via)
         ends = {urls.origin(store.urls[store.chain(store.ids[url])[-1]]) for url in addresses}
         if not self._settled and not via and not ends <= {store.site.origin, *map(urls.origin, addresses)}:
             self.settle()  # the whole site may have moved
-            self._run(self._walk(_nothing), addresses, via)
+            self._run(self._walk(_NOTHING), addresses, via)
 
     def settle(self) -> None:
         """Follow the root's redirects, one origin at a time, so that each one's robots.txt is obeyed."""
         store, site = self.store, self.store.site
         for _ in range(0 if self._settled else limits.REDIRECTS):
             self._learn_rules(site.origin)
-            walk = self._walk(_nothing, origins={site.origin})
+            walk = self._walk(_NOTHING, origins={site.origin})
             self._run(walk, [site.root])
             chain = store.chain(store.ids[site.root])
             if len(chain) == 1 or store.redirect_of(chain[-1]) is not None:
@@ -120,7 +117,7 @@ class Crawler:
             import_known(site, self._options.known)
             self._load_entries()
         sitemap_seeds = [*self._given_sitemap(), *self._own_sitemaps()]
-        walk = self._walk(follow, external=external)
+        walk = self._walk(follow or (Relation,), external=external)
         walk.seed(site.entry_urls if pages else ())
         for url, via in sitemap_seeds:
             walk.seed([url], via)
@@ -146,7 +143,7 @@ class Crawler:
             if moved in spellings(site.origin) - {site.origin}:
                 site.move_to(moved + site.root[len(site.origin) :])
         seeds = self._given_sitemap() or self._own_sitemaps()
-        walk = self._walk(lambda relation: isinstance(relation, SitemapReference))
+        walk = self._walk((SitemapReference,))
         for url, via in seeds:
             walk.seed([url], via)
         self._run(walk)
@@ -156,7 +153,7 @@ class Crawler:
 
     def listed_page_loader(self) -> Callable[[list[str]], None]:
         """Return a function that loads some listed pages, and nothing that they refer to."""
-        walk = self._walk(_nothing)
+        walk = self._walk(_NOTHING)
 
         def load(addresses: list[str]) -> None:
             walk.seed(addresses, as_type=_KnownPage)
@@ -189,7 +186,7 @@ class Crawler:
         """Load a URL, and return the end of its redirects."""
         if not via & ROBOTS:
             self._learn_rules(self.store.site.origin)
-        self._run(self._walk(_nothing), [url], via)
+        self._run(self._walk(_NOTHING), [url], via)
         return self.store.chain(self.store.ids[url])[-1]
 
     def _load_entries(self) -> None:
@@ -234,7 +231,7 @@ class Crawler:
     def _reaches(self, url: str) -> bool:
         return not isinstance(self._fetcher, FolderFetcher) or self._fetcher.reaches(url)
 
-    def _walk(self, follow: Follow | None, origins: set[str] | None = None, external: bool = False) -> Walk:
+    def _walk(self, follow: Follow, origins: set[str] | None = None, external: bool = False) -> Walk:
         site, options = self.store.site, self._options
         policy = Policy(self.store, options, self._rules, self._reaches)
         policy.external = not origins and (options.external or external)
@@ -256,7 +253,7 @@ class Crawler:
 
         walk.seed(seeds, via)
         options = self._options
-        most = options.concurrency + _EXTERNAL_THREADS
+        most = 1 if self.store.site.folder and not options.external else options.concurrency + _EXTERNAL_THREADS
         Workers(walk, self._readers, most, options.timeout).run(on_tick)
 
     def host_of(self, url: str) -> Host:

@@ -21,7 +21,8 @@ from graphsite.store.record import Record
 if TYPE_CHECKING:
     from graphsite.crawler.crawler import Crawler
 
-Follow = Callable[[Relation], bool]
+#: Which relations to follow: those that pass a test, or those of some types.
+Follow = Callable[[Relation], bool] | tuple[type[Relation], ...]
 
 _NEW, _QUEUED, _DONE = range(3)
 _NOTHING: frozenset[str] = frozenset()
@@ -32,17 +33,18 @@ _HOST_DOWN = Record(trouble=Trouble.HOST_DOWN, error="its host had stopped answe
 
 
 class Walk:
-    """Redirects are always followed; other relations if `follow` says so, or if it is None."""
+    """Redirects are always followed; other relations if `follow` says so."""
 
-    def __init__(self, crawler: "Crawler", policy: Policy, follow: Follow | None) -> None:
-        self._crawler, self._store, self._policy, self._follow = crawler, crawler.store, policy, follow
+    def __init__(self, crawler: "Crawler", policy: Policy, follow: Follow) -> None:
+        self._crawler, self._store, self._policy = crawler, crawler.store, policy
+        self._types, self._test = (follow, None) if isinstance(follow, tuple) else ((Relation,), follow)
         self.frontier = Frontier()
         self._states = bytearray()
         self._loaded: deque[Job] = deque()
         self._bounced: set[int] = set()
         self._kind_tables: Callable[..., bytes] = cache(self._kind_table)
         self._kind_via: list[frozenset[str]] = []
-        self._telling = bytes(256)
+        self._telling = self._followed = bytes(256)
 
     def seed(
         self, addresses: Iterable[str], via: frozenset[str] = _NOTHING, as_type: type[Relation] | None = None
@@ -106,6 +108,7 @@ class Walk:
         if len(self._kind_via) < (kinds := 2 * len(store.relation_names)):
             self._kind_via = [store.registry.via(store.type_of_kind(kind)) for kind in range(kinds)]
             self._telling = bytes(map(bool, self._kind_via)).ljust(256, b"\0")
+            self._followed = store.kind_table(lambda kind, _: issubclass(kind, self._types))
 
     def _retry_loop(self, job: Job) -> None:
         """A redirect loop gets one more round, since the first may have been there to set a cookie."""
@@ -139,13 +142,13 @@ class Walk:
                 # What is already loaded must take its new type, whether or not the relation is followed.
                 if self._add_via(target, self._kind_via[kind]) and store.records[target].loaded:
                     self._offer(Job(target, job.hops + 1, 0, job.nesting + 1), store.type_of_kind(kind))
-        fresh = [index for index, target in enumerate(targets) if not states[target]]
-        if not fresh:
+        if 1 not in (followed := kinds.translate(self._followed)) or all(map(states.__getitem__, targets)):
             return
+        fresh = [index for index, target in enumerate(targets) if not states[target] and followed[index]]
         trail, length = self._policy.traps.trail_from(job), len(store.urls[job.asset])
         for index in fresh:
             target, kind = targets[index], kinds[index]
-            if states[target] or (self._follow and not self._follow(store.relation(start + index))):
+            if states[target] or (self._test and not self._test(store.relation(start + index))):
                 continue
             nesting = job.nesting + 1 if self._kind_via[kind] & SITEMAP else 0
             relation = store.type_of_kind(kind)

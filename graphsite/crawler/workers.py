@@ -35,7 +35,9 @@ class Work(Protocol):
 class Workers:
     def __init__(self, work: Work, readers: Readers, most: int, timeout: float) -> None:
         self._work, self._readers, self._most, self._timeout = work, readers, most, timeout
-        self._width = most
+        self._width = min(2, most)
+        # Reading needs the interpreter, so two at once would gain nothing and take twice the memory.
+        self._turn_to_read = threading.Lock()
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
         self._ended = threading.Event()
@@ -70,7 +72,7 @@ class Workers:
         if busy > _BUSY:
             self._width = max(1, min(self._width, len(self._running)) // 2)
         elif busy < _IDLE:
-            self._width = min(self._most, self._width * 2)
+            self._width = min(self._most, self._width * (2 if busy > _IDLE / 2 else 4))
         self._recruit(time.monotonic())
         if busy < _IDLE and self._readers.pending:  # every thread may be waiting on a slow answer
             self._wake_one()
@@ -103,49 +105,56 @@ class Workers:
         try:
             with self._lock:
                 self._sleepers -= 1
-                attempt = self._next()
-            while attempt:
-                attempt = self._attend_to(attempt)
+                task = self._next()
+            while task and self._attend_to(*task):
+                with self._lock:
+                    del self._running[task[0]]
+                    task = self._next()
         except BaseException as error:  # a plugin's bug: the caller must see it
             self._error = self._error or error
             self._ended.set()
 
-    def _attend_to(self, attempt: Attempt) -> Attempt | None:
-        """Make a request and see to its outcome. Return this thread's next, if it has one."""
-        work, (host, job) = self._work, self._running.get(attempt) or (None, None)
-        if host is None or job is None:
-            return None
+    def _attend_to(self, attempt: Attempt, host: Host, job: Job) -> bool:
+        """Make a request and see to its outcome. Return False if this thread is no longer wanted."""
+        work = self._work
         outcome = work.visit(job, attempt)
         with self._lock:
             if self._ended.is_set() or attempt not in self._running:
-                return None
+                return False
             if not work.accept(host, job, outcome):
-                return self._next(attempt)
+                return True
             if not outcome.unread:
                 work.finish(host, job, outcome, outcome.reading)
-                return self._next(attempt)
+                return True
+            self._collect()
             if self._readers.offer((host, job, outcome), outcome.unread, work.frontier.size):
-                return self._next(attempt)
+                return True
             self._recruit(time.monotonic())
-        reading = read(*outcome.unread)
+        with self._turn_to_read:
+            reading = None if self._ended.is_set() else read(*outcome.unread)
         with self._lock:
             if not self._ended.is_set():
                 work.finish(host, job, outcome, reading)
-            return self._next(attempt)
+        return True
 
-    def _next(self, last: Attempt | None = None) -> Attempt | None:
+    def _collect(self) -> bool:
+        """Write the readings that other processes have made, and tell whether there were any."""
+        pending = self._readers.pending
+        for (host, job, outcome), reading in self._readers.collect():
+            self._work.finish(host, job, outcome, reading)
+        return self._readers.pending < pending
+
+    def _next(self) -> tuple[Attempt, Host, Job] | None:
         frontier, readers = self._work.frontier, self._readers
-        if last:
-            del self._running[last]
         while not self._ended.is_set():
-            for (host, job, outcome), reading in readers.collect() if readers.pending else ():
-                self._work.finish(host, job, outcome, reading)
             now = time.monotonic()
             if len(self._running) < self._width and (host := frontier.ready_host(now)):
                 attempt = Attempt(self._timeout)
                 self._running[attempt] = host, frontier.take(host, now)
                 self._recruit(now)
-                return attempt
+                return attempt, *self._running[attempt]
+            if readers.pending and self._collect():
+                continue
             if not self._running and not frontier.size and not readers.pending:
                 self._ended.set()
                 break

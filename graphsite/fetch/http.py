@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
-from requests.cookies import RequestsCookieJar, get_cookie_header, merge_cookies
+from requests.adapters import BaseAdapter, HTTPAdapter
+from requests.cookies import RequestsCookieJar, extract_cookies_to_jar, get_cookie_header, merge_cookies
 from requests.structures import CaseInsensitiveDict
 from requests.utils import select_proxy
 from urllib3.response import GzipDecoder, GzipDecoderState
 
 from graphsite import urls
-from graphsite.fetch.adapter import GuardedAdapter, current
+from graphsite.fetch.adapter import BareAdapter, GuardedAdapter, current
 from graphsite.fetch.addresses import AddressGuard
 from graphsite.fetch.fetcher import Attempt
 from graphsite.model.response import Response
@@ -42,7 +42,8 @@ class _Route(NamedTuple):
     """How one origin is reached."""
 
     session: requests.Session
-    headers: "CaseInsensitiveDict[Any]"
+    adapter: BaseAdapter
+    headers: dict[str, str]
     settings: dict[str, Any]
 
 
@@ -51,8 +52,9 @@ class HttpFetcher:
         self._site, self._options = site, options
         self._guard = AddressGuard(None if site.folder else urls.host(site.target))
         self._given = given = options.session or requests.Session()
+        adapter_type = GuardedAdapter if options.session else BareAdapter
         self._adapters = {
-            prefix: GuardedAdapter(_HOSTS_KEPT, options.concurrency, adapter.max_retries)
+            prefix: adapter_type(_HOSTS_KEPT, options.concurrency, adapter.max_retries)
             for prefix, adapter in given.adapters.items()
             if type(adapter) is HTTPAdapter
         }
@@ -97,10 +99,11 @@ class HttpFetcher:
         given = self._given
         verify = None if given.verify is True else given.verify
         settings = dict(given.merge_environment_settings(origin, dict(given.proxies), True, verify, None))
-        settings |= {"cert": session.cert, "timeout": self._options.timeout, "allow_redirects": False}
-        if select_proxy(origin, settings["proxies"]) or type(session.get_adapter(origin + "/")) is not GuardedAdapter:
+        settings |= {"cert": session.cert, "timeout": self._options.timeout}
+        adapter = session.get_adapter(origin + "/")
+        if select_proxy(origin, settings["proxies"]) or not isinstance(adapter, GuardedAdapter):
             self._guard.check(urls.host(origin))
-        route = self._routes[origin, trusted] = _Route(session, headers, settings)
+        route = self._routes[origin, trusted] = _Route(session, adapter, dict(headers), settings)
         return route
 
     @contextmanager
@@ -125,21 +128,26 @@ class HttpFetcher:
 
     def _send(self, url: str, attempt: Attempt, conditions: Mapping[str, str]) -> requests.Response:
         origin = urls.origin(url)
-        session, headers, settings = self._route(origin)
+        session, adapter, usual, settings = self._route(origin)
         current.attempt, current.guard, current.target = attempt, self._guard, url[len(origin) :]
-        headers = headers.copy()
-        headers.update(conditions)
+        headers: Any = {**usual, **conditions}
         url = _STRAY_PERCENT.sub("%25", url)  # or a foreign adapter would escape every other escape again
         if session is self._trusted and self._options.session:
             if session.params:
                 current.target = None
-            return session.get(url, headers=headers, **settings)
+            return session.get(url, headers=headers, allow_redirects=False, **settings)
         request = requests.PreparedRequest()
         request.method, request.url, request.headers = "GET", url, headers
         request._cookies = session.cookies
         if cookies := session.cookies._cookies and get_cookie_header(session.cookies, request):  # type: ignore[attr-defined]
             headers["Cookie"] = cookies
-        return session.send(request, **settings)
+        if self._options.session:
+            request.headers = CaseInsensitiveDict(headers)
+            return session.send(request, allow_redirects=False, **settings)
+        answer = adapter.send(request, **settings)
+        if "set-cookie" in answer.raw.headers:
+            extract_cookies_to_jar(session.cookies, request, answer.raw)
+        return answer
 
     def close(self) -> None:
         for adapter in self._adapters.values():

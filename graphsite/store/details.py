@@ -13,7 +13,7 @@ from orjson import dumps, loads
 #: Sets an asset's own facts apart from its relations' columns.
 OWN = "."
 
-_LARGE = 1 << 18
+_LARGE, _HUGE = 1 << 18, 1 << 21
 _SMALL_BUDGET, _LARGE_BUDGET = 1 << 20, 1 << 28
 
 
@@ -21,7 +21,7 @@ def pack(columns: Mapping[str, Any], compress: bool) -> bytes:
     if not columns:
         return b""
     data = b"\n".join([dumps(list(columns)), *map(dumps, columns.values())])
-    return zlib.compress(data, 1) if compress else data
+    return zlib.compress(data, 1) if compress or len(data) > _HUGE else data
 
 
 class Details(dict[str, Any]):

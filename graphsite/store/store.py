@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from http import HTTPStatus
-from itertools import compress
+from itertools import compress, count, filterfalse
 from typing import Any, TypeVar
 
 import orjson
@@ -64,11 +64,16 @@ class Store:
         return number
 
     def intern_all(self, urls: Sequence[str]) -> "array[int]":
-        known = self.ids
+        ids = self.ids
         try:
-            return array("I", map(known.__getitem__, urls))
+            return array("I", map(ids.__getitem__, urls))
         except KeyError:
-            return array("I", [known.get(url) or self.intern(url) for url in urls])
+            new = dict.fromkeys(filterfalse(ids.__contains__, urls))
+        self.records += [UNLOADED] * len(new)
+        self.urls += new
+        ids.update(zip(new, count(len(ids))))
+        self._derived.clear()
+        return array("I", map(ids.__getitem__, urls))
 
     def kind_of(self, type_name: str) -> int:
         if type_name not in self.relation_names:
@@ -158,6 +163,8 @@ class Store:
 
     def where(self, rows: Iterable[int], table: bytes) -> list[int]:
         kinds = self.kinds
+        if isinstance(rows, range):
+            return list(compress(rows, kinds[rows.start : rows.stop].translate(table)))
         return [row for row in rows if table[kinds[row]]]
 
     def first_to_each_target(self, rows: Iterable[int]) -> "array[int]":

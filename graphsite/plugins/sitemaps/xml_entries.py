@@ -16,7 +16,8 @@ from graphsite.plugins.sitemaps.relations import (
 )
 from graphsite.plugins.xml_repair import repair
 
-_STEP = 256 * 1024
+_PROLOG = 256 * 1024
+_STEP = 32 * 1024
 _PREFIX = re.compile(rb"<([A-Za-z_][\w.-]*):|\s(xsi|xlink):")
 _ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<((?:[\w.-]+:)?(urlset|sitemapindex))(?=[\s/>])", re.I | re.S)
 _ENTRY_START = re.compile(rb"<(?:[\w.-]+:)?(?:url|sitemap)[\s>]", re.I)
@@ -32,7 +33,7 @@ _VIDEO_URLS = {
 
 
 def read_entries(response: Response, entry_type: type[Relation]) -> Iterator[Part]:
-    body, prolog, entries = response.body, response.peek(_STEP), _Entries(entry_type)
+    body, prolog, entries = response.body, response.peek(_PROLOG), _Entries(entry_type)
     # The others would parse, but not as meant: entities stay unexpanded, and a lone CR is not a line end.
     is_plain = _root_of(prolog) and b"<!DOCTYPE" not in prolog and (b"\r" not in prolog or b"\n" in prolog)
     fault = entries.parse(body) if is_plain else None
@@ -52,7 +53,7 @@ def _reason(fault: etree.XMLSyntaxError) -> str:
 
 
 def _root_of(document: bytes) -> re.Match[bytes] | None:
-    return next((found for found in _ROOT.finditer(document, 0, 2 * _STEP) if found[1]), None)
+    return next((found for found in _ROOT.finditer(document, 0, 2 * _PROLOG) if found[1]), None)
 
 
 def _with_prefixes_declared(document: bytes) -> bytes:
@@ -72,10 +73,18 @@ class _LocalNames(dict[Any, str]):
         return name
 
 
+class _Values(dict[str | None, str | None]):
+    """Dates, frequencies and priorities repeat, so each is trimmed and kept once."""
+
+    def __missing__(self, text: str | None) -> str | None:
+        value = self[text] = (text or "").strip() or None
+        return value
+
+
 class _Entries:
     def __init__(self, entry_type: type[Relation]) -> None:
         self._type = entry_type
-        self._names = _LocalNames()
+        self._names, self._values = _LocalNames(), _Values()
         self._rows: list[dict[str, Any]] = []
         self._root: Any = None
 
@@ -138,21 +147,21 @@ class _Entries:
         return len(self._rows) < count
 
     def _take(self, elements: list[Any]) -> None:
-        names, loc_tag = self._names, None
+        names, values, loc_tag = self._names, self._values, None
         for element in elements:
             row: dict[str, Any] = {}
             for child in element:
-                name = names[child.tag]
+                name = names[tag := child.tag]
                 if name in ("lastmod", "changefreq", "priority"):
-                    row[name] = child.text
+                    row[name] = values[child.text]
                 elif name == "loc":
                     if "loc" in row:
                         if child.prefix != element.prefix:  # a stray image:loc
                             continue
-                        if child.tag == loc_tag:  # a generator that forgot to start a new entry
+                        if tag == loc_tag:  # a generator that forgot to start a new entry
                             self._rows.append(row)
                             row = {}
-                    row["loc"], row["line"], loc_tag = child.text, child.sourceline, child.tag
+                    row["loc"], row["line"], loc_tag = child.text, child.sourceline, tag
                 elif name in ("url", "sitemap"):
                     self._take([child])
                 else:
@@ -191,10 +200,9 @@ class _Entries:
                 yield Problem(INVALID, "an entry without a <loc>", row["line"])
             if loc and ("bare" not in row or loc.startswith(("http", "/"))):
                 rows.append(row)
+        self._rows = []
         present = set[str]().union(*rows) & {name for name in dir(self._type) if name != "line"}
         columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in sorted(present)}
-        for name in present & {"lastmod", "changefreq", "priority"}:
-            columns[name] = [text and (text.strip() or None) for text in columns[name]]
         yield Links(self._type, [row["loc"] for row in rows], line=[row["line"] for row in rows], **columns)
         if self._type is XmlSitemapUrl and present & {"alternates", "images", "videos"}:
             for row in rows:
