@@ -4,7 +4,7 @@ import mimetypes
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
+from functools import cache
 from urllib.parse import quote, unquote_to_bytes
 
 from graphsite import urls
@@ -103,10 +103,10 @@ def url_path_of(file: str) -> str:
     return quote(os.fsencode(file.removesuffix(name) if name == "index.html" else file), _PATH_SAFE)
 
 
-@lru_cache(maxsize=256)
-def _content_type(ending: str) -> str:
-    # Python's own table rather than the system's, which differs from machine to machine.
-    return _TYPES.get(ending) or mimetypes.types_map.get(ending) or "application/octet-stream"
+@cache
+def _content_types() -> dict[str, str]:
+    # A fresh table is Python's own. The module's takes in the system's, which differs from machine to machine.
+    return mimetypes.MimeTypes().types_map[True] | _TYPES
 
 
 class FolderFetcher:
@@ -162,7 +162,8 @@ class FolderFetcher:
             return Response(url, status=404)
         # No Last-Modified: a built file's time is that of the build, not of its content.
         etag = f'"{facts.st_ino:x}-{facts.st_ctime_ns:x}-{facts.st_mtime_ns:x}-{facts.st_size:x}"'
-        headers = {"content-type": _content_type(os.path.splitext(file)[1].lower()), "etag": etag}
+        content_type = _content_types().get(os.path.splitext(file)[1].lower(), "application/octet-stream")
+        headers = {"content-type": content_type, "etag": etag}
         status = 304 if conditions.get("If-None-Match") == etag else 200
         response = Response(url, self.folder.chunks(file), headers, status)
         response.file = file

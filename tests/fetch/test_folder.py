@@ -1,3 +1,4 @@
+import mimetypes
 import os
 import threading
 from functools import partial
@@ -90,6 +91,12 @@ def test_every_html_file_is_known_once_whatever_its_name(folder):
     files = ["a.html", "b#?.html", "c/index.html", os.fsdecode(b"caf\xe9.html"), ".git/x.html", "404.html"]
     graph = read(folder({"index.html": page("/a")} | dict.fromkeys(files, page())))
     assert found(graph, "orphan") == ["/b%23%3F.html", "/c/", "/caf%E9.html"]
+
+
+def test_content_types_do_not_depend_on_the_machine(folder, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".xht1", "text/html")
+    assert read(folder({"index.html": page("a.xht1"), "a.xht1": "x"}))["/a.xht1"].content_type != "text/html"
 
 
 def test_the_network_is_used_only_with_external(folder, serve):
