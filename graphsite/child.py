@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from io import BufferedWriter
+from io import BufferedWriter, FileIO
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -31,14 +31,15 @@ class Child:
 
     def __init__(self) -> None:
         # In a session of its own, so that Ctrl-C reaches the parent alone.
-        self._process: Any = subprocess.Popen(
+        self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
         )
-        self._input, self._output = BufferedWriter(self._process.stdin), self._process.stdout
+        self._input = BufferedWriter(cast(FileIO, self._process.stdin))
+        self._output = cast(FileIO, self._process.stdout)
         self.pipe_bytes = _SMALLEST_PIPE
         if sys.platform == "linux":
             import fcntl

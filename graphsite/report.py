@@ -76,7 +76,7 @@ class Report(Tabular):
         if site.former_origins:
             yield f"{site.target} redirects, so the site is {site.prefix}."
         if site.crawl_delay:
-            yield f"Requests were {site.crawl_delay:g} s apart, as the Crawl-delay in robots.txt asks."
+            yield f"The Crawl-delay in robots.txt allows one request every {site.crawl_delay:g} s."
         if blocked := coverage.blocked_pages:
             yield f"robots.txt kept {blocked:,} page{'s' * (blocked > 1)} unread."
         if not self.graph._store.listed and not site.folder and not site.known:

@@ -22,6 +22,9 @@ _DIRECTIVE = re.compile(
 )
 _NAMED = re.compile(r"\*(?!\S)|[A-Za-z_-]+")
 _FIRST_WORD = re.compile(r"[\w-]*")
+#: A group that spells out our name of several words, such as Site Checker. That is no valid token, and parsers disagree
+#: on whether it applies, so it is obeyed as well as the group that would apply without it.
+_LITERAL = "<literal>"
 _PRINTABLE = "".join(map(chr, range(0x21, 0x7F)))
 
 
@@ -48,10 +51,15 @@ def token(user_agent: str) -> str:
     return name.lower()
 
 
+def _full_name(user_agent: str) -> str:
+    return re.split("[/(]", user_agent)[0].strip().lower()
+
+
 class Rules:
     """What one robots.txt allows one crawler."""
 
-    def __init__(self, data: bytes, agent: str) -> None:
+    def __init__(self, data: bytes, user_agent: str) -> None:
+        agent, full_name = token(user_agent), _full_name(user_agent)
         rules: dict[str, list[str]] = {}
         delays: dict[str, float] = {}
         group: set[str] = set()
@@ -64,7 +72,10 @@ class Rules:
                     group, group_has_rules = set(), False
                 if previous != "agent":
                     named_last = set()
-                if (named := _NAMED.match(value)) and (name := named[0].lower()) in (agent, "*"):
+                name = named[0].lower() if (named := _NAMED.match(value)) else None
+                if " " in full_name and full_name == _full_name(value):
+                    name = _LITERAL
+                if name in (agent, "*", _LITERAL):
                     group.add(name)
                     named_last.add(name)
                     rules.setdefault(name, [])
@@ -76,10 +87,10 @@ class Rules:
                 for name in group if value else ():
                     rules[name].append(f"{field}: {quote(value, _PRINTABLE)}")
             previous = previous if field == "sitemap" else field
-        ours = agent if agent in rules else "*"
-        delay = delays.get(ours, 0)
+        ours = (agent if agent in rules else "*", _LITERAL)
+        delay = max(delays.get(name, 0) for name in ours)
         self.delay = delay if math.isfinite(delay) and delay > 0 else None
-        self._matcher = Protego.parse("\n".join(["user-agent: *", *rules[ours]])) if rules.get(ours) else None
+        self._matchers = [Protego.parse("\n".join(["user-agent: *", *rules[name]])) for name in ours if rules.get(name)]
 
     def allows(self, url: str) -> bool:
-        return self._matcher is None or self._matcher.can_fetch(url, "*")
+        return all(matcher.can_fetch(url, "*") for matcher in self._matchers)

@@ -105,3 +105,13 @@ def test_our_token_is_the_first_word(agent, name):
 def test_no_bytes_undo_an_earlier_and_longer_rule(pieces):
     path = "/" + "x" * 5000
     assert not allows(f"User-agent: *\nDisallow: {path}\n".encode() + b"".join(pieces), path)
+
+
+def test_a_group_for_a_name_of_several_words_is_obeyed_as_well_as_the_star():
+    rules = Rules(b"User-agent: *\nDisallow: /a\nUser-agent: site checker\nDisallow: /b", "Site Checker/2.0")
+    assert [rules.allows(f"https://example.com/{name}") for name in "abc"] == [False, False, True]
+
+
+def test_the_first_word_of_a_longer_user_agent_is_its_token():
+    rules = Rules(b"User-agent: *\nDisallow: /\nUser-agent: Site\nAllow: /", "Site Checker")
+    assert rules.allows("https://example.com/")

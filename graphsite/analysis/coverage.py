@@ -9,6 +9,7 @@ from graphsite.analysis.reach import Reach
 from graphsite.model.parts import UNREADABLE
 from graphsite.model.registry import GUESS, ROBOTS, SITEMAP
 from graphsite.model.trouble import Trouble
+from graphsite.store.record import REDIRECT_STATUSES, Record
 from graphsite.store.store import Store
 
 _LIMITS = (Trouble.LIMIT, Trouble.TOO_LARGE)
@@ -35,6 +36,11 @@ def why_unread(store: Store, sitemap: int) -> str | None:
     if final not in store.sitemaps:
         return f"it is not a sitemap, but {record.content_type or 'something else'}"
     return next((problem.message for problem in record.problems if problem.code == UNREADABLE), None)
+
+
+def _withholds(record: Record) -> bool:
+    """Tell whether there may be a page behind an answer that is not one, such as 503 or 300 Multiple Choices."""
+    return record.server_failed or ((record.status or 0) < 400 and record.status not in REDIRECT_STATUSES)
 
 
 class Coverage:
@@ -132,7 +138,7 @@ class Coverage:
         return [
             asset
             for asset, record in enumerate(store.records)
-            if (record.status is None or record.trouble or (record.status >= 400 and record.server_failed))
+            if (record.status is None or record.trouble or (record.status >= 300 and _withholds(record)))
             and record.trouble != Trouble.BAD_REDIRECT
             and (record.trouble in _LIMITS or store.urls[asset].startswith(ours))
         ]

@@ -219,7 +219,7 @@ class Crawler:
             if record.status is None:
                 raise TargetError(f"cannot reach {urls.origin(store.urls[final])}: {problem}")
             raise TargetError(f"{url} failed ({problem}), which forbids all crawling; try later, or {_IGNORE}")
-        rules = Rules(self.robots_bodies.get(final, b""), self._agent)
+        rules = Rules(self.robots_bodies.get(final, b""), self._options.user_agent)
         delay = None if store.site.folder else rules.delay
         self._site_host.is_too_slow = (delay or 0) > limits.CRAWL_DELAY_SECONDS
         if self._site_host.is_too_slow:

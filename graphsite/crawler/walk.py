@@ -37,7 +37,8 @@ class Walk:
 
     def __init__(self, crawler: "Crawler", policy: Policy, follow: Follow) -> None:
         self._crawler, self._store, self._policy = crawler, crawler.store, policy
-        self._types, self._test = (follow, None) if isinstance(follow, tuple) else ((Relation,), follow)
+        self._types = follow if isinstance(follow, tuple) else (Relation,)
+        self._test = None if isinstance(follow, tuple) else follow
         self.frontier = Frontier()
         self._states = bytearray()
         self._loaded: deque[Job] = deque()

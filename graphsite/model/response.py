@@ -3,8 +3,9 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from itertools import chain
+from typing import Any
 
 import webencodings
 
@@ -61,7 +62,7 @@ class Response:
     def peek(self, size: int = 1024) -> bytes:
         """Return the first bytes, without downloading the rest."""
         self._fill(size)
-        return self._buffer.getbuffer()[:size].tobytes()
+        return self._buffer.getvalue()[:size]  # getvalue shares the bytes, where getbuffer would copy them
 
     @property
     def body(self) -> bytes:
@@ -93,7 +94,16 @@ class Response:
         """Percent-encode the raw bytes of a URL in a header, which arrive decoded as Latin-1."""
         return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", value.strip(" \t"))
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_buffer": self.body}  # an unpickled BytesIO would hold a second copy
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _buffer=BytesIO(state["_buffer"]))
+        self._buffer.seek(0, SEEK_END)
+
     def _fill(self, size: int) -> None:
+        if self._chunks is None:
+            return
         if not self._unpacked:
             self._unpacked = True
             for _ in range(_GZIP_LAYERS):

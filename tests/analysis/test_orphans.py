@@ -63,6 +63,7 @@ def test_an_orphan_that_does_not_ask_to_be_indexed_is_info(serve, head):
         ({"/": page("/hub"), "/hub": page("/x")}, {"exclude_regex": "hub"}),
         ({"/": page("/a/b/hub"), "/a/b/hub": page("/x")}, {"max_depth": 2}),
         ({"/": page("/hub"), "/hub": 501}, {}),
+        ({"/": page("/hub"), "/hub": 300}, {}),
         ({"/": page(body='<script src="/app.js"></script>')}, {}),
     ],
 )
