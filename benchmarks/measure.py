@@ -1,6 +1,7 @@
 """The time and memory of a whole process."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -34,12 +35,14 @@ def run(command, with_memory=False):
         return Run(time.perf_counter() - start, status, sum(peaks.values()) / 1000)
 
 
-def _note_peaks(pid, peaks):
-    with suppress(OSError, IndexError):
-        peaks[pid] = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1.024
+def _note_peaks(pid, peaks, is_child=False):
+    with suppress(OSError, KeyError):
+        sizes = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
+        shared = int(sizes["RssFile"]) if is_child else 0  # the libraries that its parent has too
+        peaks[pid] = (int(sizes["VmHWM"]) - shared) * 1.024
         for thread in os.listdir(f"/proc/{pid}/task"):
             for child in Path(f"/proc/{pid}/task/{thread}/children").read_text().split():
-                _note_peaks(child, peaks)
+                _note_peaks(child, peaks, is_child=True)
 
 
 def expect(what, got, wanted):

@@ -22,11 +22,7 @@ _SHAPE_A_CRAWL = ("external", "exclude_regex", "max_pages", "ignore_robots", "ba
 
 
 def crawl(
-    target: FilePath,
-    *,
-    save: FilePath | None = None,
-    plugins: Iterable[Plugin] = (),
-    **options: Unpack[CrawlOptions],
+    target: FilePath, *, save: FilePath | None = None, plugins: Iterable[Plugin] = (), **options: Unpack[CrawlOptions]
 ) -> AssetGraph:
     """Crawl a site or read a folder, with every built-in plugin; or open a saved crawl.
 

@@ -53,9 +53,8 @@ class Child:
         return cast(T, self.receive())
 
     def send(self, function: Callable[..., Any], *arguments: Any) -> None:
-        message = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
         with suppress(OSError):  # `receive` will tell
-            self._input.write(message)
+            pickle.dump((function, arguments), self._input, pickle.HIGHEST_PROTOCOL)
             self._input.flush()
 
     def has_answer(self) -> bool:

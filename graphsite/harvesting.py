@@ -19,14 +19,7 @@ from graphsite.store.record import Record
 from graphsite.store.store import Store
 
 _DAY = 86_400
-_PERIODS = {
-    "always": 0,
-    "hourly": 3600,
-    "daily": _DAY,
-    "weekly": 7 * _DAY,
-    "monthly": 30 * _DAY,
-    "yearly": 365 * _DAY,
-}
+_PERIODS = {"always": 0, "hourly": 3600, "daily": _DAY, "weekly": 7 * _DAY, "monthly": 30 * _DAY, "yearly": 365 * _DAY}
 _PERIODS["never"] = 1 << 62
 #: A job that is run daily starts a little earlier or later each day.
 _SLACK = 0.9
@@ -107,13 +100,7 @@ class Harvest:
                 if digest != (old and old.digest):
                     change = "gone" if digest is None else "changed" if old and old.digest is not None else "new"
                     yield _record(change, fields, page)
-                validators = [
-                    page.url,
-                    record.etag,
-                    record.last_modified,
-                    record.header_digest,
-                    record.digest,
-                ]
+                validators = [page.url, record.etag, record.last_modified, record.header_digest, record.digest]
                 noted.append(_Seen(fields["url"], fields["lastmod"], began, digest, json.dumps(validators)))
             with file.transaction():
                 file.db.execute(_TABLE)

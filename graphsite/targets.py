@@ -107,10 +107,7 @@ def _evidence(folder: Folder) -> Iterator[tuple[str, list[str]]]:
     if folder.find("index.html") == "index.html":
         parts = Html.read(Response(NO_ADDRESS, folder.chunks("index.html")))
         canonicals = (part.values.get("canonical") for part in parts if isinstance(part, Facts))
-        yield (
-            "the canonical in index.html",
-            [url for url in canonicals if url and not url.startswith(NO_ADDRESS)],
-        )
+        yield ("the canonical in index.html", [url for url in canonicals if url and not url.startswith(NO_ADDRESS)])
     yield "robots.txt", [urls.origin(url) for url in map(urls.normalise, named) if url]
 
 

@@ -52,10 +52,7 @@ class Reach:
                 self._depths[asset] = clicks
                 if moves := links.free(asset):
                     level += self._claim(asset, moves)
-            level, clicks = (
-                [new for asset in level for new in self._claim(asset, links.clicks(asset))],
-                clicks + 1,
-            )
+            level, clicks = ([new for asset in level for new in self._claim(asset, links.clicks(asset))], clicks + 1)
 
     def _claim(self, parent: int, targets: Iterable[int]) -> set[int]:
         new = set(filterfalse(self.reached.__contains__, targets))

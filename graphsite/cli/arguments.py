@@ -62,17 +62,9 @@ COMMANDS: dict[str, tuple[str, str, tuple[str, ...]]] = {
     ),
     "sitemap": ("write sitemaps", "", tuple(OPTIONS)[tuple(OPTIONS).index("xml-file") :]),
     "crawl": ("keep, resume or refresh a crawl", "", ("save",)),
-    "diff": (
-        "show what changed between two saved crawls",
-        "text or json",
-        ("output", "format", "all", "fail-on"),
-    ),
+    "diff": ("show what changed between two saved crawls", "text or json", ("output", "format", "all", "fail-on")),
     "export": ("write the graph for other tools", "graphml, gexf, csv or parquet", ("output", "format")),
-    "harvest": (
-        "print a JSON line for each listed page that is new, changed or gone",
-        "",
-        ("output", "save"),
-    ),
+    "harvest": ("print a JSON line for each listed page that is new, changed or gone", "", ("output", "save")),
 }
 
 

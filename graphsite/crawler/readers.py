@@ -8,6 +8,9 @@ from typing import Any
 
 from graphsite.child import Child, ChildError
 from graphsite.crawler.reading import Reading, Unread, read
+from graphsite.model.asset import Asset
+from graphsite.model.response import Response
+from graphsite.model.site import NO_ADDRESS
 
 _MOST_CHILDREN = 4
 #: With less than this still to read, a new process would be ready too late to help.
@@ -19,9 +22,9 @@ _PIPE_SLACK = 8192
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, first: Unread) -> None:
         self.child, self.is_ready = Child(), False
-        self.child.send(_import_parsers)
+        self.child.send(_warm_up, first.type)
         self.backlog: deque[tuple[Any, Unread, int]] = deque()
         self.backlog_bytes = 0
 
@@ -58,7 +61,7 @@ class Readers:
                     return True
             may_start = len(self._readers) < self._most and all(reader.is_ready for reader in self._readers)
             if may_start and waiting * (size + _PER_PAGE) > _WORTH_STARTING:
-                self._readers.append(_Reader())
+                self._readers.append(_Reader(unread))
         except (OSError, ChildError):
             self._most = 0
         return False
@@ -82,7 +85,7 @@ class Readers:
             self._readers.pop().child.close()
 
 
-def _import_parsers() -> bool:
-    import graphsite.plugins.html.document  # noqa: F401
-
+def _warm_up(asset_type: type[Asset]) -> bool:
+    """Reading nothing imports the type's parser."""
+    read(asset_type, Response(NO_ADDRESS), False)
     return True

@@ -38,6 +38,7 @@ class Workers:
         self._width = min(2, most)
         # Reading needs the interpreter, so two at once would gain nothing and take twice the memory.
         self._turn_to_read = threading.Lock()
+        self._unread = 0
         self._lock = threading.Lock()
         self._changed = threading.Condition(self._lock)
         self._ended = threading.Event()
@@ -90,8 +91,13 @@ class Workers:
                 self._wake_one()
             attempt.expire()
 
+    def _ready_host(self, now: float) -> Host | None:
+        """While bodies queue to be read, more of them would only take memory."""
+        has_room = len(self._running) < self._width and self._unread < 2
+        return self._work.frontier.ready_host(now) if has_room else None
+
     def _recruit(self, now: float) -> None:
-        if len(self._running) < self._width and self._work.frontier.ready_host(now):
+        if self._ready_host(now):
             self._wake_one()
 
     def _wake_one(self) -> None:
@@ -129,10 +135,12 @@ class Workers:
             self._collect()
             if self._readers.offer((host, job, outcome), outcome.unread, work.frontier.size):
                 return True
+            self._unread += 1
             self._recruit(time.monotonic())
         with self._turn_to_read:
             reading = None if self._ended.is_set() else read(*outcome.unread)
         with self._lock:
+            self._unread -= 1
             if not self._ended.is_set():
                 work.finish(host, job, outcome, reading)
         return True
@@ -148,7 +156,7 @@ class Workers:
         frontier, readers = self._work.frontier, self._readers
         while not self._ended.is_set():
             now = time.monotonic()
-            if len(self._running) < self._width and (host := frontier.ready_host(now)):
+            if host := self._ready_host(now):
                 attempt = Attempt(self._timeout)
                 self._running[attempt] = host, frontier.take(host, now)
                 self._recruit(now)

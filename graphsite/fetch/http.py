@@ -86,11 +86,7 @@ class HttpFetcher:
             return route
         session = self._trusted if trusted else self._anonymous
         headers = CaseInsensitiveDict[Any](
-            {
-                "User-Agent": self._options.user_agent,
-                "Accept": "text/html,*/*;q=0.8",
-                "Accept-Encoding": "gzip",
-            }
+            {"User-Agent": self._options.user_agent, "Accept": "text/html,*/*;q=0.8", "Accept-Encoding": "gzip"}
         )
         if trusted:
             if session.headers.get("Accept", "*/*") != "*/*":

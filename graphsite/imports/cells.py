@@ -8,10 +8,7 @@ from graphsite import urls
 
 _HOST_FIRST = r"(?://)?(?:[a-z0-9-]+\.)+(?!html?/|php/)[a-z]{2,}(?::\d+)?/"
 _starts_with_host = re.compile(_HOST_FIRST, re.I).match
-is_address = re.compile(
-    rf"https?://|\.?/(?! )|{_HOST_FIRST}|[\w-][^\s:,;]*(?:\.html?|\.php|/)$",
-    re.I,
-).match
+is_address = re.compile(rf"https?://|\.?/(?! )|{_HOST_FIRST}|[\w-][^\s:,;]*(?:\.html?|\.php|/)$", re.I).match
 _REMARK = re.compile(r"\s+#.*")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _NUMBER = re.compile(r"[<>~+]?(\d[\d.,]*(?:e[+-]?\d+)?)(?:([km])|[^\W\d]{2,})?", re.I)

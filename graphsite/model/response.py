@@ -26,11 +26,7 @@ class Response:
     """
 
     def __init__(
-        self,
-        url: str,
-        body: bytes | Iterable[bytes] = b"",
-        headers: Mapping[str, str] | None = None,
-        status: int = 200,
+        self, url: str, body: bytes | Iterable[bytes] = b"", headers: Mapping[str, str] | None = None, status: int = 200
     ) -> None:
         self.url = url
         self.status = status

@@ -47,11 +47,7 @@ class StaticCollector:
     """A fixed list of paths. One that does not start with / is skipped and logged."""
 
     def __init__(
-        self,
-        paths: Iterable[str],
-        name: str = "static",
-        changefreq: str | None = None,
-        priority: float | None = None,
+        self, paths: Iterable[str], name: str = "static", changefreq: str | None = None, priority: float | None = None
     ) -> None:
         if isinstance(paths, str):
             raise UsageError(f"paths must be a list, as in [{paths!r}]")

@@ -22,12 +22,11 @@ from graphsite.publish.entries import (
     spell_lastmod,
     spell_priority,
 )
+from graphsite.sitemap_protocol import LONGEST_URL, MOST_BYTES, MOST_ENTRIES, NAMESPACE
 
-MAX_URLS = 50_000
 MAX_BYTES = 50_000_000  # the protocol allows 52,428,800; this suits either reading of "50 MB"
-MAX_URL_LENGTH = 2047
 
-_OPENING = '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"{}>\n'
+_OPENING = '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="' + NAMESPACE + '"{}>\n'
 _URLSET = _OPENING.format("urlset", "")
 _URLSET_WITH_LINKS = _OPENING.format("urlset", ' xmlns:xhtml="http://www.w3.org/1999/xhtml"')
 _URLSET_END = "</urlset>\n"
@@ -41,11 +40,11 @@ Placement = tuple[Sequence[str], Mapping[str, str] | None]
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    urls: int = MAX_URLS
+    urls: int = MOST_ENTRIES
     size: int = MAX_BYTES
 
     def __post_init__(self) -> None:
-        if not (1 <= self.urls <= MAX_URLS and 1 <= self.size <= 52_428_800):
+        if not (1 <= self.urls <= MOST_ENTRIES and 1 <= self.size <= MOST_BYTES):
             raise UsageError("max_urls must be from 1 to 50,000, and max_bytes from 1 to 52,428,800")
 
 
@@ -100,7 +99,7 @@ def _draft(spool: IO[bytes], text: str, compress: bool, newest: str | None = Non
 
 
 def draft_index(spool: IO[bytes], folder_url: str, children: Mapping[str, Draft], compress: bool) -> Draft:
-    if len(children) > MAX_URLS:
+    if len(children) > MOST_ENTRIES:
         raise PublishError(f"an index lists at most 50,000 sitemaps, not {len(children):,}; raise max_urls")
     lines = [
         f"<sitemap><loc>{_escape(folder_url + quote(name))}</loc>"
@@ -172,7 +171,7 @@ class Listing:
             except (ValueError, TypeError, OverflowError) as error:
                 raise PublishError(f"sitemap entry {quoted(entry.path)}: {error}") from None
             for url in locations:
-                if len(url) > MAX_URL_LENGTH:
+                if len(url) > LONGEST_URL:
                     log.warning("left out %.100s...: a sitemap's URLs must be under 2,048 characters", url)
                 elif (digest := blake2b(url.encode(), digest_size=14).digest()) not in seen:
                     seen.add(digest)

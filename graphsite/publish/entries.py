@@ -10,8 +10,7 @@ from urllib.parse import quote
 
 from graphsite import dates, urls
 from graphsite.errors import UsageError
-
-CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+from graphsite.sitemap_protocol import CHANGEFREQS
 
 # WHATWG URLs may hold these, but RFC 3986 and the sitemap schema do not allow them.
 _NOT_IN_URI = re.compile(r"[^\w~!$&'()*+,;=:@./?%-]|%(?![0-9a-fA-F]{2})", re.A)

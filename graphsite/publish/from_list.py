@@ -14,7 +14,6 @@ from graphsite.imports.logs import is_log
 from graphsite.imports.tables import Row, Table, header_above_addresses, read_tables
 from graphsite.publish.drafts import log
 from graphsite.publish.entries import (
-    CHANGEFREQS,
     Locator,
     SitemapEntry,
     folder_url,
@@ -23,6 +22,7 @@ from graphsite.publish.entries import (
     spell_lastmod,
     spell_priority,
 )
+from graphsite.sitemap_protocol import CHANGEFREQS
 
 # Each field's headings, as `_key` spells them and in order of preference.
 _HEADINGS = {

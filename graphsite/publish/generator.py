@@ -17,7 +17,6 @@ from graphsite.errors import PublishError, UsageError
 from graphsite.publish.collectors import Collector
 from graphsite.publish.drafts import (
     MAX_BYTES,
-    MAX_URLS,
     Draft,
     Limits,
     Listing,
@@ -30,6 +29,7 @@ from graphsite.publish.drafts import (
 from graphsite.publish.entries import Locator, SitemapEntry, encode_path, folder_url, spell_hreflang
 from graphsite.publish.published import PublishedSet, Run
 from graphsite.publish.storage import FolderStorage, Storage
+from graphsite.sitemap_protocol import MOST_ENTRIES
 
 _INDEX = "sitemap.xml"
 _is_slug = re.compile(r"[A-Za-z0-9][\w-]{0,99}", re.A).fullmatch
@@ -60,7 +60,7 @@ class SitemapGenerator:
         clock: Callable[[], datetime | float] | None = None,
         max_age: timedelta | float = timedelta(hours=24),
         gzip: bool = False,
-        max_urls: int = MAX_URLS,
+        max_urls: int = MOST_ENTRIES,
         max_bytes: int = MAX_BYTES,
     ) -> None:
         if storage is None:
@@ -165,13 +165,7 @@ class SitemapGenerator:
 
     def _fingerprint(self) -> str | None:
         """Return None where a collector cannot tell whether it has changed."""
-        parts: list[object] = [
-            graphsite.__version__,
-            self._base,
-            [*self._prefixes.items()],
-            self._gzip,
-            self._limits,
-        ]
+        parts: list[object] = [graphsite.__version__, self._base, [*self._prefixes.items()], self._gzip, self._limits]
         if not all(callable(getattr(collector, "fingerprint", None)) for collector in self._collectors):
             return None
         for collector in self._collectors:

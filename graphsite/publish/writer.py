@@ -11,7 +11,6 @@ from graphsite.errors import UsageError
 from graphsite.options import FilePath
 from graphsite.publish.drafts import (
     MAX_BYTES,
-    MAX_URLS,
     Draft,
     Limits,
     Listing,
@@ -25,6 +24,7 @@ from graphsite.publish.drafts import (
 from graphsite.publish.entries import Locator, SitemapEntry, folder_url
 from graphsite.publish.published import PublishedSet
 from graphsite.publish.storage import FolderStorage
+from graphsite.sitemap_protocol import MOST_ENTRIES
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,7 @@ def write_sitemaps(
     txt_file: FilePath | None = None,
     base_url: str | None = None,
     gzip: bool = False,
-    max_urls: int = MAX_URLS,
+    max_urls: int = MOST_ENTRIES,
     max_bytes: int = MAX_BYTES,
 ) -> WrittenSitemaps:
     """Publish the entries, in one pass and in their order, as an XML sitemap, a text sitemap or both.

@@ -46,11 +46,7 @@ def _lines(diff: Diff, most: int | None) -> Iterator[Line]:
     ):
         if findings:
             sections.append(
-                (
-                    style,
-                    title,
-                    [[f"  {found.severity} {found.code} {short(found.url)}"] for found in findings],
-                )
+                (style, title, [[f"  {found.severity} {found.code} {short(found.url)}"] for found in findings])
             )
     for style, title, items in sections:
         yield style, f"{title}: {len(items):,}"
@@ -61,7 +57,4 @@ def _lines(diff: Diff, most: int | None) -> Iterator[Line]:
 
 def _describe(change: Change) -> list[str]:
     values = "" if change.kind in ("added", "gone", "orphaned") else f"  {change.old} -> {change.new}"
-    return [
-        f"  {short(change.url)}{values}",
-        *(f"    lost its link in {place(link)}" for link in change.removed_links),
-    ]
+    return [f"  {short(change.url)}{values}", *(f"    lost its link in {place(link)}" for link in change.removed_links)]

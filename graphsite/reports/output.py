@@ -63,10 +63,7 @@ def text_output(path: FilePath | None) -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
     else:
-        with (
-            replacing(path) as name,
-            open(name, "w", encoding="utf-8", errors="backslashreplace", newline="") as out,
-        ):
+        with replacing(path) as name, open(name, "w", encoding="utf-8", errors="backslashreplace", newline="") as out:
             yield out
 
 

@@ -51,8 +51,7 @@ def _notebook_bar() -> Iterator[Watcher]:
     def show(done: int, total: int) -> None:
         text = f"Crawling: {done:,} of {total:,} URLs"
         handle.update(
-            {"text/plain": text, "text/html": f'<progress value="{done}" max="{total}"></progress> {text}'},
-            raw=True,
+            {"text/plain": text, "text/html": f'<progress value="{done}" max="{total}"></progress> {text}'}, raw=True
         )
 
     try:

@@ -91,10 +91,7 @@ def _lines(report: Report, groups: list[list[Finding]], most: int, most_info: in
         if isinstance(first, Orphan) and not islands_shown:
             islands_shown = True
             for pages, link_to in report.islands[:most]:
-                yield (
-                    "",
-                    f"  To reconnect an island of {len(pages):,} pages, link to {_some(link_to, sources)}",
-                )
+                yield ("", f"  To reconnect an island of {len(pages):,} pages, link to {_some(link_to, sources)}")
         yield "", ""
 
 

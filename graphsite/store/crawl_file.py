@@ -167,10 +167,7 @@ class CrawlFile:
             self._drop(DRAFT)
             self.db.execute(f"CREATE TABLE {DRAFT} ({rows.COLUMNS})")
         count = len(store.urls)
-        assets = [
-            *sorted(asset for asset in self._changed if asset < self._written),
-            *range(self._written, count),
-        ]
+        assets = [*sorted(asset for asset in self._changed if asset < self._written), *range(self._written, count)]
         self.db.executemany(f"INSERT OR REPLACE INTO {DRAFT} VALUES ({rows.MARKS})", rows.dump(store, assets))
         self.db.execute("INSERT OR REPLACE INTO crawl VALUES (?, ?, ?)", [DRAFT, *rows.dump_state(store)])
         return count

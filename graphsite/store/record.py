@@ -37,12 +37,7 @@ class Record(NamedTuple):
     stop: int = 0
 
     def with_reading(
-        self,
-        digest: int | None,
-        facts: str | None,
-        details: bytes,
-        fragments: bool,
-        problems: tuple[Problem, ...],
+        self, digest: int | None, facts: str | None, details: bytes, fragments: bool, problems: tuple[Problem, ...]
     ) -> "Record":
         return Record._make((*self[:_READING], digest, facts, details, fragments, problems, 0, 0))
 

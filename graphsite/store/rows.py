@@ -59,11 +59,7 @@ def dump(store: Store, assets: Iterable[int]) -> Iterator[tuple[Any, ...]]:
                 *(record.digest, record.has_fragments, record.problems),
             ]
             rows = slice(record.start, record.stop)
-            relations = (
-                _little_endian(store.targets[rows]).tobytes(),
-                bytes(store.kinds[rows]),
-                record.details,
-            )
+            relations = (_little_endian(store.targets[rows]).tobytes(), bytes(store.kinds[rows]), record.details)
             row = url, record.status, record.type, _encode(rest), record.facts, *relations
         yield asset, *row, _checksum(*row)
 
@@ -134,19 +130,7 @@ def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
         store.urls.append(url)
         store.records.append(UNLOADED)
         if rest:
-            (
-                content_type,
-                trouble,
-                error,
-                via,
-                only_checked,
-                file,
-                etag,
-                modified,
-                *sums,
-                fragments,
-                problems,
-            ) = rest
+            (content_type, trouble, error, via, only_checked, file, etag, modified, *sums, fragments, problems) = rest
             fields = (
                 *(shared(status), shared(kind), shared(content_type), trouble and Trouble(trouble), error),
                 *(frozenset(via) if via else UNLOADED.via, only_checked, file, etag, shared(modified), *sums),

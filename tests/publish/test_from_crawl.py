@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import graphsite
 from graphsite.publish import SitemapEntry, publish_crawl, write_sitemaps
-from graphsite.publish.entries import CHANGEFREQS, encode_url
+from graphsite.publish.entries import encode_url
+from graphsite.sitemap_protocol import CHANGEFREQS
 from tests.support import DEMO, Reply, page, redirect, urlset
 
 ALTERNATE = '<link xmlns="http://www.w3.org/1999/xhtml" rel="alternate" hreflang="de" href="{origin}/de"/>'

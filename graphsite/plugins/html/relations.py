@@ -91,16 +91,7 @@ class HtmlLink(Relation):
 
 
 PLUGINS = (
-    *(HtmlAnchor, HtmlArea, HtmlFrame, HtmlObject, HtmlMetaRefresh, HtmlImage, HtmlScript, HtmlMedia),
-    *(
-        HtmlStylesheet,
-        HtmlInlineStyle,
-        HtmlIcon,
-        HtmlPreload,
-        HtmlCanonical,
-        HtmlAlternate,
-        HtmlFeed,
-        HtmlLink,
-        HtmlNoscriptRefresh,
-    ),
+    *(HtmlAnchor, HtmlArea, HtmlFrame, HtmlObject, HtmlMetaRefresh, HtmlNoscriptRefresh),
+    *(HtmlImage, HtmlScript, HtmlMedia, HtmlStylesheet, HtmlInlineStyle, HtmlIcon, HtmlPreload),
+    *(HtmlCanonical, HtmlAlternate, HtmlFeed, HtmlLink),
 )

@@ -10,17 +10,13 @@ from typing import TYPE_CHECKING
 from graphsite import urls
 from graphsite.dates import is_w3c, parse_date
 from graphsite.plugin import Asset, Check, Finding, Relation, SitemapReference, Source
+from graphsite.sitemap_protocol import CHANGEFREQS, LONGEST_URL, MOST_BYTES, MOST_ENTRIES, NAMESPACE
 
 if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
 
 #: The code of a problem, met while reading, that cost no entries.
 INVALID = "sitemap-invalid"
-NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
-MOST_ENTRIES = 50_000
-MOST_BYTES = 52_428_800
-LONGEST_URL = 2047
-CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
 _PRIORITY = re.compile(r"\+?(?:0*1(?:\.0*)?|0+(?:\.[0-9]*)?|\.[0-9]+)")
 _ABSOLUTE = re.compile(r"https?://", re.I)

@@ -4,16 +4,7 @@ import re
 from collections.abc import Iterator
 
 from graphsite import limits
-from graphsite.plugin import (
-    UNREADABLE,
-    Link,
-    Links,
-    Part,
-    Problem,
-    Response,
-    RobotsRequest,
-    SitemapReference,
-)
+from graphsite.plugin import UNREADABLE, Link, Links, Part, Problem, Response, RobotsRequest, SitemapReference
 from graphsite.plugins.basic import Text, root_element
 from graphsite.plugins.sitemaps.protocol import INVALID
 from graphsite.plugins.sitemaps.relations import RobotsSitemap, TextSitemapUrl

@@ -8,12 +8,7 @@ from lxml import etree
 
 from graphsite.plugin import UNREADABLE, Facts, Link, Links, Part, Problem, Relation, Response
 from graphsite.plugins.sitemaps.protocol import INVALID
-from graphsite.plugins.sitemaps.relations import (
-    XmlSitemapAlternate,
-    XmlSitemapImage,
-    XmlSitemapUrl,
-    XmlSitemapVideo,
-)
+from graphsite.plugins.sitemaps.relations import XmlSitemapAlternate, XmlSitemapImage, XmlSitemapUrl, XmlSitemapVideo
 from graphsite.plugins.xml_repair import repair
 
 _PROLOG = 256 * 1024
@@ -25,18 +20,15 @@ _TO_ENTRY_END = re.compile(rb".*</(?:[\w.-]+:)?(?:url|sitemap)\s*>", re.I | re.S
 _ENTITY = re.compile(r"<!ENTITY\s+([\w.-]+)")
 _POSITION = re.compile(r", line \d+, column \d+.*", re.S)
 _MOST_FAULTS = 100
-_VIDEO_URLS = {
-    "thumbnail_loc": XmlSitemapImage,
-    "content_loc": XmlSitemapVideo,
-    "player_loc": XmlSitemapVideo,
-}
+_ROWS_AT_A_TIME = 1000
+_VIDEO_URLS = {"thumbnail_loc": XmlSitemapImage, "content_loc": XmlSitemapVideo, "player_loc": XmlSitemapVideo}
 
 
 def read_entries(response: Response, entry_type: type[Relation]) -> Iterator[Part]:
     body, prolog, entries = response.body, response.peek(_PROLOG), _Entries(entry_type)
     # The others would parse, but not as meant: entities stay unexpanded, and a lone CR is not a line end.
     is_plain = _root_of(prolog) and b"<!DOCTYPE" not in prolog and (b"\r" not in prolog or b"\n" in prolog)
-    fault = entries.parse(body) if is_plain else None
+    fault = entries.parse(body, is_final=True) if is_plain else None
     if fault or not is_plain:
         entries = _Entries(entry_type)
         if lasting := entries.parse_past_faults(_with_prefixes_declared(repair(response))):
@@ -86,10 +78,15 @@ class _Entries:
         self._type = entry_type
         self._names, self._values = _LocalNames(), _Values()
         self._rows: list[dict[str, Any]] = []
+        self._parts: list[Part] = []
+        self._extension_links: list[Link] = []
         self._root: Any = None
 
-    def parse(self, document: bytes) -> etree.XMLSyntaxError | None:
-        """Take each whole entry, a step at a time so that no large tree builds up. Return any fault."""
+    def parse(self, document: bytes, is_final: bool = False) -> etree.XMLSyntaxError | None:
+        """Take each whole entry, a step at a time so that no large tree builds up. Return any fault.
+
+        Rows that will not be mended afterwards are turned into columns at once, which take far less memory.
+        """
         named = _root_of(document)
         parser = etree.XMLPullParser(
             ["start"],
@@ -107,6 +104,8 @@ class _Entries:
                 if self._root is not None:
                     self._take(self._root[:-1])  # the last may still be open
                     del self._root[:-1]
+                if is_final and len(self._rows) > _ROWS_AT_A_TIME:
+                    self._turn_into_parts()
             self._root = parser.close()
         except etree.XMLSyntaxError as fault:
             return fault
@@ -181,10 +180,7 @@ class _Entries:
     def _fields(self, element: Any) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for child in element:
-            name, value = (
-                self._names[child.tag],
-                self._fields(child) if len(child) else (child.text or "").strip(),
-            )
+            name, value = (self._names[child.tag], self._fields(child) if len(child) else (child.text or "").strip())
             if name == "tag":  # the one element that repeats
                 fields.setdefault(name, []).append(value)
             else:
@@ -193,20 +189,25 @@ class _Entries:
 
     def parts(self) -> Iterator[Part]:
         yield Facts(namespace=None if self._root is None else self._root.nsmap.get(self._root.prefix))
+        self._turn_into_parts()
+        yield from self._parts
+        yield from self._extension_links
+
+    def _turn_into_parts(self) -> None:
         rows = []
         for row in self._rows:
             row["loc"] = loc = (row["loc"] or "").strip()
             if not loc or "bare" in row:
-                yield Problem(INVALID, "an entry without a <loc>", row["line"])
+                self._parts.append(Problem(INVALID, "an entry without a <loc>", row["line"]))
             if loc and ("bare" not in row or loc.startswith(("http", "/"))):
                 rows.append(row)
         self._rows = []
         present = set[str]().union(*rows) & {name for name in dir(self._type) if name != "line"}
         columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in sorted(present)}
-        yield Links(self._type, [row["loc"] for row in rows], line=[row["line"] for row in rows], **columns)
+        columns["line"] = [row["line"] for row in rows]
+        self._parts.append(Links(self._type, [row["loc"] for row in rows], **columns))
         if self._type is XmlSitemapUrl and present & {"alternates", "images", "videos"}:
-            for row in rows:
-                yield from _extension_links(row)
+            self._extension_links += [link for row in rows for link in _extension_links(row)]
 
 
 def _extension_links(row: dict[str, Any]) -> Iterator[Link]:
