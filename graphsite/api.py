@@ -18,7 +18,7 @@ from graphsite.plugins import sitemaps
 from graphsite.store.store import Store
 from graphsite.targets import sitemap_file_site
 
-_SHAPE_A_CRAWL = ("external", "exclude_regex", "max_pages", "ignore_robots", "base_url")
+_SHAPE_A_CRAWL = ("external", "exclude_regex", "max_depth", "max_pages", "ignore_robots", "base_url")
 
 
 def crawl(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple, Unpack
 
+from graphsite.analysis.sitemap_tree import sitemap_parents, unaccounted_sitemaps
 from graphsite.api import sitemap_entries
 from graphsite.errors import TargetError
 from graphsite.graph import AssetGraph
@@ -19,13 +20,24 @@ from graphsite.store.record import Record
 from graphsite.store.store import Store
 
 _DAY = 86_400
-_PERIODS = {"always": 0, "hourly": 3600, "daily": _DAY, "weekly": 7 * _DAY, "monthly": 30 * _DAY, "yearly": 365 * _DAY}
-_PERIODS["never"] = 1 << 62
+_PERIODS = {
+    "always": 0,
+    "hourly": 3600,
+    "daily": _DAY,
+    "weekly": 7 * _DAY,
+    "monthly": 30 * _DAY,
+    "yearly": 365 * _DAY,
+    "never": 1 << 62,
+}
 #: A job that is run daily starts a little earlier or later each day.
 _SLACK = 0.9
 _BATCH_SECONDS = 2
-_TABLE = """CREATE TABLE IF NOT EXISTS harvest
-    (url TEXT PRIMARY KEY, lastmod TEXT, fetched REAL NOT NULL, digest INTEGER, validators TEXT) WITHOUT ROWID"""
+#: The content type of a page that answered 304. No header can give it.
+_UNCHANGED = "Unchanged"
+_TABLES = (
+    "harvest (url TEXT PRIMARY KEY, lastmod TEXT, fetched REAL NOT NULL, digest INTEGER, validators TEXT)",
+    "harvest_sitemap (url TEXT PRIMARY KEY, parent TEXT NOT NULL)",
+)
 
 
 class _Seen(NamedTuple):
@@ -55,27 +67,31 @@ class Harvest:
     def __iter__(self) -> Iterator[dict[str, Any]]:
         graph = self._graph
         with CrawlFile.for_writing(self._path, graph.site) as file, graph._crawling() as crawler:
-            with file.errors():
-                rows = file.db.execute("SELECT * FROM harvest") if file.has_table("harvest") else ()
-                seen = {row[0]: _Seen(*row) for row in rows}
             crawler.read_sitemaps()
-            entries = sitemap_entries(graph)
+            entries, parents = sitemap_entries(graph), sitemap_parents(graph)
             self.incomplete_because, self.listed = list(entries.incomplete_because), len(entries)
-            if not entries and not seen:
+            if not entries and not file.has_table("harvest"):
                 raise TargetError(f"nothing to harvest: {(*entries.incomplete_because, 'no sitemap lists a page')[0]}")
-            if not entries and self.complete:  # far more often an outage than a collection withdrawn whole
-                self.incomplete_because.append("no sitemap lists a page now, which is not taken as their deletion")
-            unlisted = sorted(seen.keys() - set(entries.urls)) if self.complete else []
+            with file.transaction():
+                for table in _TABLES:
+                    file.db.execute(f"CREATE TABLE IF NOT EXISTS {table} WITHOUT ROWID")
+                seen = {row[0]: _Seen(*row) for row in file.db.execute("SELECT * FROM harvest")}
+                self._doubt_deletions(dict(file.db.execute("SELECT * FROM harvest_sitemap")))
+                file.db.executemany("INSERT OR REPLACE INTO harvest_sitemap VALUES (?, ?)", parents.items())
+            may_delete = self.complete
             due = [entry for entry in entries if _is_due(entry, seen.get(entry.target.url))]
             due.sort(key=lambda entry: -_priority(entry))
-            crawler.visitor.previous = _validators(graph._store, seen)
+            crawler.visitor.previous, crawler.visitor.reads_any_page = _validators(graph._store, seen), True
             yield from self._fetch(file, due, seen)
-            for url in unlisted:
-                if seen[url].digest is not None:
-                    yield _record("gone", dict.fromkeys(COLUMNS) | {"url": url}, None)
-            with file.transaction():
-                file.db.execute(_TABLE)
-                file.db.executemany("DELETE FROM harvest WHERE url = ?", [[url] for url in unlisted])
+            if may_delete:
+                yield from _delete(file, [seen[url] for url in sorted(seen.keys() - set(entries.urls))], parents)
+
+    def _doubt_deletions(self, former_parents: dict[str, str]) -> None:
+        """A collection that seems withdrawn is far more often out of reach."""
+        if self.complete and not self.listed:
+            self.incomplete_because.append("no sitemap lists a page now, which is not taken as their deletion")
+        if self.complete and (lost := unaccounted_sitemaps(self._graph, former_parents)):
+            self.incomplete_because.append(f"{lost[0]} was read before and not now, so no page is taken as unlisted")
 
     def _fetch(self, file: CrawlFile, due: list[Relation], seen: dict[str, _Seen]) -> Iterator[dict[str, Any]]:
         """Work in batches of a few seconds, each delivered and then noted."""
@@ -87,13 +103,15 @@ class Harvest:
             start += size
             size = max(1, min(2 * size, int(size * _BATCH_SECONDS / (time.time() - began + 1e-3))))
             for entry in batch:
-                page, old = entry.target.final, seen.get(entry.target.url)
+                old = seen.get(entry.target.url)
+                page = self._page_of(entry, old)
                 record = graph._store.records[page._id]
                 self.requested += entry.target.loaded
-                is_there = record.succeeded and not record.trouble
+                is_there = record.status == 200 and not record.trouble
                 if not is_there and page.status not in (404, 410):
                     if page.trouble not in ("robots", "excluded"):
-                        missed.append(f"{entry.target.url} ({entry.target.failure or page.error or 'on another site'})")
+                        why = entry.target.failure or page.error or page.status or "on another site"
+                        missed.append(f"{entry.target.url} ({why})")
                     continue
                 fields = entry_as_dict(entry)
                 digest = _digest(record, fields["lastmod"]) if is_there else None
@@ -103,12 +121,31 @@ class Harvest:
                 validators = [page.url, record.etag, record.last_modified, record.header_digest, record.digest]
                 noted.append(_Seen(fields["url"], fields["lastmod"], began, digest, json.dumps(validators)))
             with file.transaction():
-                file.db.execute(_TABLE)
                 file.db.executemany("INSERT OR REPLACE INTO harvest VALUES (?, ?, ?, ?, ?)", noted)
         if missed:
             self.incomplete_because.append(
                 f"{len(missed):,} of the listed pages could not be fetched, such as {missed[0]}"
             )
+
+    def _page_of(self, entry: Relation, old: _Seen | None) -> Asset:
+        """Return where an entry ends. A 304 has no content, so it will not do for one that owes a record."""
+        page, crawler = entry.target.final, self._graph._crawler
+        previous, record = crawler.visitor.previous, self._graph._store.records[page._id]
+        if page.content_type == _UNCHANGED and previous and not (old and old.digest == _digest(record, None)):
+            previous.put(previous.ids[page.url], Record())
+            crawler.stale.add(page._id)
+            crawler.load([page.url])
+        return entry.target.final
+
+
+def _delete(file: CrawlFile, unlisted: list[_Seen], parents: dict[str, str]) -> Iterator[dict[str, Any]]:
+    for page in unlisted:
+        if page.digest is not None:
+            yield _record("gone", dict.fromkeys(COLUMNS) | {"url": page.url}, None)
+    with file.transaction():
+        file.db.executemany("DELETE FROM harvest WHERE url = ?", [[page.url] for page in unlisted])
+        file.db.execute("DELETE FROM harvest_sitemap")
+        file.db.executemany("INSERT INTO harvest_sitemap VALUES (?, ?)", parents.items())
 
 
 def harvest(target: FilePath, *, save: FilePath, **options: Unpack[CrawlOptions]) -> Harvest:
@@ -147,8 +184,8 @@ def _validators(store: Store, seen: dict[str, _Seen]) -> Store:
     for row in seen.values():
         if row.digest is not None and row.validators:
             url, etag, modified, header_digest, digest = json.loads(row.validators)
-            record = Record(200, etag=etag, last_modified=modified, header_digest=header_digest, digest=digest)
-            previous.put(previous.intern(url), record)
+            record = Record(200, content_type=_UNCHANGED, etag=etag, last_modified=modified)
+            previous.put(previous.intern(url), record._replace(header_digest=header_digest, digest=digest))
     return previous
 
 

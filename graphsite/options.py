@@ -4,6 +4,7 @@ import difflib
 import math
 import os
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -19,6 +20,7 @@ Headers = Mapping[str, str] | Iterable[str] | str
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@")
 _MOST_CONNECTIONS = 256
 
 
@@ -48,7 +50,7 @@ class Options:
         for name in given:
             check_name("option", name, CrawlOptions.__annotations__)
         self.base_url = given.get("base_url")
-        self.entries: list[str] = as_list(given.get("entry"))
+        self.entries: list[str] = [_CREDENTIALS.sub("", str(url)) for url in as_list(given.get("entry"))]
         self.external = bool(given.get("external"))
         self.excluded = compile_patterns("--exclude-regex", given.get("exclude_regex"))
         self.max_depth = _count("--max-depth", given.get("max_depth"), 0)
@@ -66,6 +68,14 @@ class Options:
         in_header = self.headers.pop("user-agent", None)
         named = _headers({"User-Agent": given.get("user_agent") or ""})["user-agent"]
         self.user_agent = named or in_header or _agent_of(self.session) or f"graphsite/{__version__} (site audit)"
+
+    @property
+    def scope(self) -> int:
+        """A hash of the options that decide what a crawl finds. No secret goes into it."""
+        limits = [pattern.pattern for pattern in self.excluded], self.max_depth, self.max_pages, self.external
+        seeds = self.entries, list(map(str, self.known))
+        visitor = self.user_agent, self.ignore_robots, sorted(self.headers), bool(self.session)
+        return zlib.crc32(ascii((limits, seeds, visitor)).encode())
 
 
 def check_name(what: str, name: str, names: Iterable[str]) -> None:

@@ -34,7 +34,7 @@ def site_for(target: FilePath, options: Options) -> Site:
     if os.path.isdir(name):
         site = _folder_site(name, options)
     elif os.path.exists(name):
-        raise TargetError(f"{name} is a file; give a site's URL, a built site's folder or a saved crawl")
+        raise TargetError(f"{name} is a file; this needs a site's URL or a built site's folder")
     elif isinstance(target, str) and (_HAS_SCHEME.match(name) or (_HOST.match(name) and not _FILE_NAME.match(name))):
         site = _web_site(name, options)
     else:

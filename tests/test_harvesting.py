@@ -5,7 +5,7 @@ import pytest
 
 import graphsite
 from graphsite.errors import TargetError
-from tests.support import page, sitemapindex, urlset
+from tests.support import page, redirect, sitemapindex, urlset
 
 META = """<meta name="description" content="A map."><meta name="DC.creator" content="Unknown">
 <meta name="dcterms.creator" content="Survey office"><meta property="og:type" content="article">"""
@@ -110,3 +110,61 @@ def test_the_command_prints_json_lines(archive, cli, tmp_path):
     done = cli("harvest", archive.origin, "--save", tmp_path / "a.db")
     assert (done.returncode, [json.loads(line)["change"] for line in done.stdout.splitlines()]) == (0, ["new"] * 3)
     assert cli("harvest", archive.origin, "--save", tmp_path / "a.db").stdout == ""
+
+
+def test_appending_does_not_continue_half_a_line(archive, cli, tmp_path):
+    (out := tmp_path / "records.jsonl").write_text('{"change": "ne')
+    cli("harvest", archive.origin, "--save", tmp_path / "a.db", "-o", out)
+    assert [json.loads(line)["change"] for line in out.read_text().splitlines()[1:]] == ["new"] * 3
+
+
+def test_a_page_that_is_listed_under_a_new_url_has_a_whole_record(archive):
+    archive.routes |= {"/sitemap.xml": urlset("/old"), "/old": redirect("/dated")}
+    assert (run(archive), run(archive)) == ([("new", "/old")], [])
+    archive.routes["/sitemap.xml"] = urlset("/dated")
+    assert [(record["change"], record["title"]) for record in archive.harvest()] == [("new", "Map"), ("gone", None)]
+
+
+def test_a_page_is_read_wherever_it_redirects_to(archive, tmp_path):
+    archive.routes |= {"/sitemap.xml": urlset("/maps/1"), "/maps/1": redirect("/dated"), "/maps/": page()}
+    records = graphsite.harvest(archive.origin + "/maps/", save=tmp_path / "maps.db")
+    assert [record["title"] for record in records] == ["Map"]
+
+
+def test_a_challenge_is_no_record(archive):
+    archive.routes["/dated"] = 202
+    assert ("new", "/dated") not in run(archive)
+    archive.routes["/dated"] = page()
+    assert run(archive) == [("new", "/dated")]
+
+
+def test_a_site_that_has_moved_is_harvested(archive, serve, tmp_path):
+    former = serve({"*": lambda handler: redirect(archive.origin + handler.target)})
+    assert len(list(graphsite.harvest(former.origin, save=tmp_path / "moved.db"))) == 3
+
+
+BOTH = "Sitemap: {origin}/sitemap.xml\nSitemap: {origin}/more.xml"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_gone"),
+    [
+        ({"/robots.txt": BOTH}, {"/robots.txt": 403}, False),
+        ({"/robots.txt": BOTH}, {"/robots.txt": page()}, False),
+        ({"/sitemap_index.xml": sitemapindex("/more.xml")}, {"/sitemap_index.xml": 403}, False),
+        ({"/robots.txt": BOTH}, {"/robots.txt": BOTH.splitlines()[0]}, True),
+        ({"/sitemap_index.xml": sitemapindex("/more.xml")}, {"/sitemap_index.xml": sitemapindex("/sitemap.xml")}, True),
+    ],
+)
+def test_a_sitemaps_pages_are_gone_only_if_a_file_that_was_read_drops_it(archive, before, after, is_gone):
+    archive.routes |= before | {"/more.xml": urlset("/unlisted")}
+    assert ("new", "/unlisted") in run(archive)
+    archive.routes |= after
+    assert (run(archive), run(archive)) == ([("gone", "/unlisted")] * is_gone, [])
+
+
+def test_one_sitemaps_file_is_not_anothers(archive, tmp_path):
+    archive.routes["/more.xml"] = urlset("/unlisted")
+    assert list(graphsite.harvest(archive.origin + "/sitemap.xml", save=tmp_path / "one.db"))
+    with pytest.raises(graphsite.GraphsiteError, match="holds a crawl of"):
+        list(graphsite.harvest(archive.origin + "/more.xml", save=tmp_path / "one.db"))

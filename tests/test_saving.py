@@ -10,6 +10,7 @@ import time
 import pytest
 
 import graphsite
+from graphsite.crawler import frontier
 from tests.support import GRAPHSITE, Reply, page, redirect, run_graphsite, snapshot, urlset
 
 PAGES = 60
@@ -158,3 +159,42 @@ def test_a_folder_is_refreshed(folder, tmp_path):
     (site / "a.html").write_text(page("/c.html"))
     (site / "b.html").unlink()
     assert snapshot(graphsite.crawl(site, save=tmp_path / "site.db")) == snapshot(graphsite.crawl(site))
+
+
+@pytest.mark.parametrize(("status", "count"), [(501, 20), (502, 80)])
+def test_an_outage_during_a_refresh_keeps_the_last_crawl(serve, tmp_path, monkeypatch, status, count):
+    monkeypatch.setattr(frontier, "_FIRST_BACKOFF", 0)
+    paths, file = [f"/{number}" for number in range(count)], tmp_path / "site.db"
+    server = serve({"/": page(*paths)} | dict.fromkeys(paths, page("/")))
+    before = snapshot(graphsite.crawl(server.origin, save=file))
+    server.routes |= dict.fromkeys(paths, status)
+    assert not graphsite.crawl(server.origin, save=file).complete
+    assert snapshot(graphsite.open(file)) == before
+    server.routes |= dict.fromkeys(paths, page("/", title="Back"))
+    graphsite.crawl(server.origin, save=file)
+    assert snapshot(graphsite.open(file)) == snapshot(graphsite.crawl(server.origin))
+
+
+@pytest.mark.parametrize("options", [{}, {"exclude_regex": "/2$"}, {"header": "X-Key: 1"}])
+def test_resuming_with_other_options_or_credentials_gives_their_crawl(serve, tmp_path, options):
+    routes, file = random_site(random.Random(7)) | {"/2": 401}, tmp_path / "site.db"
+    server = serve(routes)
+    interrupt(server, routes, file, 40, signal.SIGINT)
+    assert graphsite.open(file)["/2"].status == 401
+    routes["/2"] = page("/4")
+    resumed = graphsite.crawl(server.origin, save=file, **options)
+    assert snapshot(resumed) == snapshot(graphsite.crawl(server.origin, **options))
+
+
+def test_resuming_after_the_site_has_moved(serve, tmp_path):
+    routes, file = random_site(random.Random(8)), tmp_path / "site.db"
+    old, new = serve(routes), serve(routes)
+    interrupt(old, routes, file, 15, signal.SIGINT)
+    old.routes = {"*": lambda handler: redirect(new.origin + handler.target)}
+    assert snapshot(graphsite.crawl(old.origin, save=file)) == snapshot(graphsite.crawl(old.origin))
+
+
+def test_a_password_in_an_entry_is_not_saved(serve, tmp_path):
+    origin = serve({"/": page()}).origin
+    assert graphsite.crawl(origin, entry=origin.replace("//", "//me:s3cret@"), save=tmp_path / "site.db").complete
+    assert b"s3cret" not in (tmp_path / "site.db").read_bytes()

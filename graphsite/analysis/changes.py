@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from graphsite import api
+from graphsite import api, urls
 from graphsite.graph import AssetGraph
 from graphsite.model.asset import Asset
 from graphsite.model.finding import Finding, Source, sorted_sources
@@ -63,7 +64,7 @@ class _Side:
     """One crawl, asked about the other's URLs. The two may be one site at two addresses."""
 
     def __init__(self, graph: AssetGraph, other: AssetGraph) -> None:
-        self.graph, self.complete = graph, graph.complete
+        self.graph, self.complete, self._other = graph, graph.complete, other
         self._own, self._others = graph.site.origin + "/", other.site.origin + "/"
 
     def url(self, other_url: str) -> str:
@@ -72,12 +73,37 @@ class _Side:
     def find(self, other: Asset) -> Asset | None:
         return self.graph.get(self.url(other.url))
 
+    def counterpart(self, other: Asset) -> Asset | None:
+        """Return the same page here, under the same URL or a twin of it."""
+        found = (self._pages.get(urls.twin_key(self.url(twin.url))) for twin in other.twins)
+        return next(filter(None, found), None)
+
+    @cached_property
+    def _pages(self) -> dict[str, Asset]:
+        return {urls.twin_key(twin.url): page for page in self.graph.pages for twin in page.twins}
+
     def knows_about(self, other: Asset) -> bool:
         """Tell whether this crawl looked: whether what it has, or lacks, at a URL can be believed."""
         if (asset := self.find(other)) is not None:
             return asset.loaded and not (asset._store.records[asset._id].server_failed or asset.trouble)
-        on_the_way = filter(None, map(self.find, other.shortest_path)) if self.complete else ()
-        return self.complete and all(asset.loaded for asset in on_the_way)
+        return self.complete and other not in self._behind_unread
+
+    @cached_property
+    def _behind_unread(self) -> set[Asset]:
+        """The other crawl's assets that this one may lack only because it did not read what leads to them."""
+        trail = [other for other in self._other if self.find(other) is not None and not self.knows_about(other)]
+        behind = set(trail)
+        for asset in trail:
+            lacking = {way.target for way in asset.outgoing if self.find(way.target) is None} - behind
+            behind |= lacking
+            trail += lacking
+        return behind
+
+    def standing(self, page: Asset) -> tuple[str | None, bool]:
+        """Return a page's canonical and indexability, with either crawl's origin read as this one's."""
+        canonical = page.canonical and self.url(page.canonical)
+        is_own = canonical == self.url(page.url) and not page.noindex and not page.refreshes_to
+        return canonical, page.indexable or is_own
 
 
 def diff(old: AssetGraph | FilePath, new: AssetGraph | FilePath) -> Diff:
@@ -104,32 +130,24 @@ def diff(old: AssetGraph | FilePath, new: AssetGraph | FilePath) -> Diff:
     )
 
 
-def _as_page(asset: Asset | None) -> Asset | None:
-    return asset if asset is not None and asset.is_page and asset.status == 200 else None
-
-
-def _counterpart(page: Asset, side: _Side) -> Asset | None:
-    return next(filter(None, (_as_page(side.find(twin)) for twin in page.twins)), None)
-
-
 def _page_changes(before: _Side, after: _Side) -> Iterator[Change]:
     for page in before.graph.pages:
-        if not _counterpart(page, after) and after.knows_about(page):
+        if not after.counterpart(page) and after.knows_about(page):
             now = after.find(page)
             removed = () if now else _removed_links(page, after)
             yield Change("gone", after.url(page.url), page.status, now and now.status, removed)
     for page in after.graph.pages:
-        old = _counterpart(page, before)
+        old = before.counterpart(page)
         if old is None and before.knows_about(page):
             yield Change("added", page.url, None, page.status)
         elif old is not None and not old.trouble and not page.trouble:
-            values = {
-                "canonical": (old.canonical and after.url(old.canonical), page.canonical),
-                "indexable": (old.indexable, page.indexable),
-            }
-            if before.complete and after.complete and None not in (old.depth, page.depth):
-                values["depth"] = old.depth, page.depth
-            yield from (Change(kind, page.url, *pair) for kind, pair in values.items() if pair[0] != pair[1])
+            was, now_is = after.standing(old), after.standing(page)
+            if was[0] != now_is[0]:
+                yield Change("canonical", page.url, old.canonical, page.canonical)
+            if was[1] != now_is[1]:
+                yield Change("indexable", page.url, was[1], now_is[1])
+            if before.complete and after.complete and None not in (old.depth, page.depth) and old.depth != page.depth:
+                yield Change("depth", page.url, old.depth, page.depth)
 
 
 def _status_changes(before: _Side, after: _Side) -> Iterator[Change]:

@@ -59,15 +59,21 @@ class Coverage:
         return {asset: reason for asset in wanted if (reason := why_unread(store, asset))}
 
     @cached_property
-    def sitemap_gaps(self) -> list[str]:
-        """Why the sitemaps' list of pages may not be whole."""
+    def failed_sitemaps(self) -> dict[int, str]:
+        """The unread sitemaps, and the addresses that were only tried but may hold one."""
         store = self._store
         failed = dict(self.unread_sitemaps)
         for asset, via in store.via.items():
             is_tried = via & (GUESS | ROBOTS) and not via & SITEMAP and asset not in failed
             if is_tried and (reason := self._gap_at(asset)):
                 failed[asset] = reason
-        gaps = sorted(f"{store.urls[asset]} could not be read whole: {why}" for asset, why in failed.items())
+        return failed
+
+    @property
+    def sitemap_gaps(self) -> list[str]:
+        """Why the sitemaps' list of pages may not be whole."""
+        failed = self.failed_sitemaps.items()
+        gaps = sorted(f"{self._store.urls[asset]} could not be read whole: {why}" for asset, why in failed)
         return gaps if len(gaps) <= 5 else [*gaps[:4], f"{len(gaps) - 4:,} more sitemaps could not be read whole"]
 
     def _gap_at(self, asset: int) -> str | None:
@@ -80,8 +86,12 @@ class Coverage:
             return "it is served as XML, but is not a sitemap"
         return next((problem.message for problem in record.problems if problem.code == UNREADABLE), None)
 
-    @cached_property
+    @property
     def incomplete_because(self) -> list[str]:
+        return self.page_gaps + self.sitemap_gaps
+
+    @cached_property
+    def page_gaps(self) -> list[str]:
         store, reached = self._store, self._store.derived(Reach).reached
         groups: dict[str, list[int]] = defaultdict(list)
         for asset in self._unread:
@@ -101,7 +111,7 @@ class Coverage:
         reasons = [self._count(assets, "URL", what) for what, assets in sorted(groups.items())]
         if not store.site.finished and not any("not finished" in reason for reason in reasons):
             reasons.insert(0, "the crawl has not finished")
-        return reasons + self.sitemap_gaps
+        return reasons
 
     @cached_property
     def blocked_pages(self) -> int:

@@ -6,7 +6,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import Any, cast
 
 import graphsite
@@ -17,7 +16,7 @@ from graphsite.errors import CrawlInterrupted, UsageError
 from graphsite.options import CrawlOptions
 from graphsite.report import Findings, Report
 from graphsite.reports import text
-from graphsite.reports.output import REPORT_FORMATS, choose_format, text_output, write_report
+from graphsite.reports.output import REPORT_FORMATS, appending, choose_format, text_output, write_report
 
 
 def run(arguments: Namespace) -> int:
@@ -174,12 +173,7 @@ def _harvest(arguments: Namespace) -> int:
     if not arguments.save:
         raise UsageError("give --save FILE, to remember what has been harvested")
     harvest, count = graphsite.harvest(arguments.target, save=arguments.save, **_options(arguments)), 0
-    # Appended to, since a record is written only once and an earlier run's may not have been collected yet.
-    with (
-        open(arguments.output, "a", encoding="utf-8")
-        if arguments.output not in (None, "-")
-        else nullcontext(sys.stdout) as out
-    ):
+    with appending(arguments.output) as out:
         for record in harvest:
             print(json.dumps(record), file=out, flush=True)
             count += 1

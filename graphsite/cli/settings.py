@@ -61,7 +61,10 @@ def _apply(settings: dict[str, Any], arguments: Namespace, directory: str) -> No
         if arguments.target is None and not getattr(arguments, "from_list", None):
             arguments.target = target
         elif (arguments.target or "").rstrip("/") != target.rstrip("/"):
-            settings.pop("header", None)  # they were given for the file's own site
+            for name in ("header", "save"):  # they were given for the file's own site
+                settings.pop(name, None)
+    if os.path.isfile(getattr(arguments, "target", None) or ""):
+        settings.pop("save", None)  # or reading one saved crawl would overwrite another
     for name in settings.keys() & options_of(arguments.command):
         value, attribute = _checked(name, settings[name]), name.replace("-", "_")
         if name in _PATHS:

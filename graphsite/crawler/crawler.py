@@ -115,7 +115,7 @@ class Crawler:
             site.finished = False
             self.settle()
             import_known(site, self._options.known)
-            self._load_entries()
+            self.load_entries()
         sitemap_seeds = [*self._given_sitemap(), *self._own_sitemaps()]
         walk = self._walk(follow or (Relation,), external=external)
         walk.seed(site.entry_urls if pages else ())
@@ -142,6 +142,8 @@ class Crawler:
             moved = urls.origin(store.urls[store.chain(robots)[-1]])
             if moved in spellings(site.origin) - {site.origin}:
                 site.move_to(moved + site.root[len(site.origin) :])
+            elif moved != site.origin and not site.sitemap:
+                self.settle()  # it may be robots.txt alone that has moved
         seeds = self._given_sitemap() or self._own_sitemaps()
         walk = self._walk((SitemapReference,))
         for url, via in seeds:
@@ -189,7 +191,7 @@ class Crawler:
         self._run(self._walk(_NOTHING), [url], via)
         return self.store.chain(self.store.ids[url])[-1]
 
-    def _load_entries(self) -> None:
+    def load_entries(self) -> None:
         """Without an entry page every page would be an orphan, so a bad one is an error and not a finding."""
         store, site = self.store, self.store.site
         for url in site.entry_urls:

@@ -90,7 +90,8 @@ class Host:
         if job.tries < retries and wait <= limits.RETRY_AFTER_SECONDS and not self.is_too_slow:
             return wait
         # Elsewhere, a refused connection is a quick and true answer; only slow ones are worth giving up on.
-        self._given_up += status in (429, 503) or trouble in (NO_ANSWER if self._is_site else [Trouble.TIMEOUT])
+        is_outage = trouble in NO_ANSWER or status in (502, 504) if self._is_site else trouble == Trouble.TIMEOUT
+        self._given_up += is_outage or status in (429, 503)
         return None
 
     def _slow_down(self, now: float, wait: float, told_to: bool) -> None:

@@ -54,6 +54,8 @@ class Visitor:
         self._store, self._fetcher, self._agent = store, fetcher, agent
         #: An earlier crawl, whose readings stand wherever the server says that nothing has changed.
         self.previous: Store | None = None
+        #: Whether a page outside the site is read too, as a harvest needs.
+        self.reads_any_page = False
 
     def visit(self, url: str, via: frozenset[str], attempt: Attempt) -> Outcome:
         try:
@@ -80,7 +82,9 @@ class Visitor:
                 robots = response.peek(limits.ROBOTS_BYTES + 1) if via & ROBOTS else b""
                 asset_type = self._store.registry.type_of(response)
                 has_links = reads_body(asset_type)
-                wanted = has_links and is_read(self._store.site, url, asset_type, via)
+                wanted = has_links and (
+                    is_read(self._store.site, url, asset_type, via) or (self.reads_any_page and asset_type.is_page)
+                )
                 response.max_bytes = asset_type.max_bytes
                 size = len(response.body) if wanted else None
         if response.status == 304 and conditions:

@@ -29,6 +29,8 @@ class Site:
     address_from: str | None = None
     #: Whether a `populate` that loads pages has run to its end.
     finished: bool = False
+    #: `Options.scope` of a crawl that is saved as it goes.
+    scope: int | None = None
     crawl_delay: float | None = None
     #: Pages from imported files: URL to [file, line, visits].
     known: dict[str, tuple[str, int, float | None]] = field(default_factory=dict)

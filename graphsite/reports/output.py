@@ -67,6 +67,20 @@ def text_output(path: FilePath | None) -> Iterator[TextIO]:
             yield out
 
 
+@contextmanager
+def appending(path: FilePath | None) -> Iterator[TextIO]:
+    """Yield the file, or stdout, for lines that are written only once: earlier ones may not be collected yet."""
+    if path is None or path == "-":
+        yield sys.stdout
+        return
+    with open(path, "a", encoding="utf-8") as out:
+        if os.path.isfile(path) and out.tell():
+            with open(path, "rb") as written:
+                written.seek(-1, os.SEEK_END)
+                out.write("\n" * (written.read() != b"\n"))  # a full disk may have left half a line
+        yield out
+
+
 def write_report(report: "Report", path: FilePath | None, format: str | None) -> None:
     chosen = choose_format(format, path, REPORT_FORMATS)
     module = {"json": "data", "csv": "data", "junit": "ci", "github": "ci"}.get(chosen, chosen)

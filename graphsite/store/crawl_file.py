@@ -65,6 +65,7 @@ class CrawlFile:
         """Open or create the file for this site, and keep everyone else out until done."""
         file = cls(path, may_create=True)
         identity = os.path.realpath(site.folder) if site.folder and site.target == NO_ADDRESS else site.target
+        identity = site.sitemap or identity
         with closing(file.db):
             with file.errors():
                 file.db.execute("PRAGMA locking_mode = EXCLUSIVE")

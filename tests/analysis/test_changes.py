@@ -88,3 +88,26 @@ def test_the_command(edit, cli, tmp_path):
     report = json.loads(cli("diff", tmp_path / "old.db", tmp_path / "new.db", "--format", "json").stdout)
     assert [found["code"] for found in report["new_findings"]] == ["broken-link", "orphan", "orphan"]
     assert cli("diff", tmp_path / "new.db", tmp_path / "new.db").returncode == 0
+
+
+def test_a_preview_with_productions_canonicals_is_no_change(serve):
+    routes = {}
+    production, preview = serve(routes), serve(routes)
+    routes["/"] = page(head=f'<link rel="canonical" href="{production.origin}/">')
+    assert graphsite.diff(graphsite.crawl(production.origin), graphsite.crawl(preview.origin)).changes == []
+
+
+@pytest.mark.parametrize(("old", "new"), [("/a?utm_campaign=1", "/a?utm_campaign=2"), ("/d/", "/d/index.html")])
+def test_a_twin_is_the_same_page(serve, old, new):
+    server = serve({"/": page(old), old: page("/"), new: page("/")})
+    before = graphsite.crawl(server.origin)
+    server.routes["/"] = page(new)
+    assert graphsite.diff(before, graphsite.crawl(server.origin)).changes == []
+
+
+def test_what_lies_behind_a_failing_orphan_is_not_gone(serve):
+    server = serve({"/": page(), "/sitemap.xml": urlset("/", "/o"), "/o": page("/p"), "/p": page("/q"), "/q": page()})
+    before = graphsite.crawl(server.origin)
+    server.routes["/o"] = 501
+    diff = graphsite.diff(before, graphsite.crawl(server.origin))
+    assert (diff.gone, diff.fixed_findings) == ([], [])

@@ -44,3 +44,10 @@ def test_the_files_headers_go_only_to_the_files_target(cli, settings, serve):
     settings.write_text(f"target = '{own.origin}'\nheader = {{ X-Key = 's3cret' }}")
     cli("audit"), cli("audit", other.origin)
     assert [{headers["X-Key"] for _, headers in site.requests} for site in (own, other)] == [{"s3cret"}, {None}]
+
+
+def test_reading_one_saved_crawl_does_not_overwrite_another(cli, settings):
+    cli("crawl", DEMO, "--save", "monday.db")
+    settings.write_text("save = 'today.db'")
+    assert cli("audit", "monday.db").returncode == 1
+    assert not (settings.parent / "today.db").exists()

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphsite
-from graphsite.publish import SitemapEntry, publish_crawl, write_sitemaps
+from graphsite.publish import IncompleteCrawlError, SitemapEntry, publish_crawl, write_sitemaps
 from graphsite.publish.entries import encode_url
 from graphsite.sitemap_protocol import CHANGEFREQS
 from tests.support import DEMO, Reply, page, redirect, urlset
 
+NOINDEX = '<meta name="robots" content="noindex">'
 ALTERNATE = '<link xmlns="http://www.w3.org/1999/xhtml" rel="alternate" hreflang="de" href="{origin}/de"/>'
 
 
@@ -31,9 +32,9 @@ def test_only_pages_that_belong_in_an_index(publish):
     routes = {
         "/": page("/index.html", "/a?utm_source=x", "/b?gclid=1", "/old", "/hidden", "/copy", "/gone", "/doc.pdf"),
         "/index.html": page("/a", "/refresh"),
-        **dict.fromkeys(["/a", "/a?utm_source=x", "/b?gclid=1", "/new", "/original", "/listed"], page()),
+        **dict.fromkeys(["/a", "/a?utm_source=x", "/b?gclid=1", "/b", "/new", "/original", "/listed"], page()),
         "/old": redirect("/new"),
-        "/hidden": page(head='<meta name="robots" content="noindex">'),
+        "/hidden": page(head=NOINDEX),
         "/copy": page(head='<link rel="canonical" href="/original">'),
         "/refresh": page(head='<meta http-equiv="refresh" content="0;url=/a">'),
         "/doc.pdf": "%PDF",
@@ -48,7 +49,16 @@ def test_values_carry_over_and_lastmod_falls_back_on_the_header(publish):
         ("/a", f"<lastmod>2025-05-05</lastmod><changefreq>Daily</changefreq><priority>0.1</priority>{ALTERNATE}"),
         ("/b", "<lastmod>soon</lastmod><changefreq>often</changefreq>"),
     )
-    entries = publish({"/": page("/a", "/b", "/c"), "/a": dated, "/b": dated, "/c": dated, "/sitemap.xml": old})
+    entries = publish(
+        {
+            "/de": page(head=NOINDEX),
+            "/": page("/a", "/b", "/c"),
+            "/a": dated,
+            "/b": dated,
+            "/c": dated,
+            "/sitemap.xml": old,
+        }
+    )
     assert {path: (entry.raw("lastmod"), entry.changefreq, entry.priority) for path, entry in entries.items()} == {
         "/": (None, None, 0.8),
         "/a": ("2025-05-05", "daily", 0.7),
@@ -56,6 +66,32 @@ def test_values_carry_over_and_lastmod_falls_back_on_the_header(publish):
         "/c": ("2026-03-02T10:00:00+00:00", None, 0.7),
     }
     assert entries["/a"].alternates == {"de": entries["/"].href + "de"}
+
+
+@pytest.mark.parametrize(
+    ("routes", "paths"),
+    [
+        ({"/": page("/r?utm_source=x"), "/r?utm_source=x": page()}, ["/"]),
+        ({"/": page("/c"), "/c": page(head='<link rel="canonical" href="/c/">'), "/c/": redirect("/c")}, ["/", "/c"]),
+        ({"/": page(), "/index.html": page(), "/sitemap.xml": urlset("/index.html")}, ["/"]),
+        ({"/": page(), "/robots.txt": "Sitemap: {origin}/sitemap.xml"}, ["/"]),
+        ({"/": page(), "/robots.txt": "Sitemap: {origin}/sitemap.xml", "/sitemap.xml": ""}, ["/"]),
+    ],
+)
+def test_which_address_is_written(publish, routes, paths):
+    assert list(publish(routes)) == paths
+
+
+def test_nothing_carries_over_from_a_redirect_or_to_a_missing_alternate(publish):
+    old = urlset(("/old", "<lastmod>2011-01-01</lastmod>"), ("/", f"<lastmod>2024-01-01</lastmod>{ALTERNATE}"))
+    entry = publish({"/": page(), "/old": redirect("/"), "/sitemap.xml": old})["/"]
+    assert (entry.raw("lastmod"), entry.alternates) == ("2024-01-01", None)
+
+
+@pytest.mark.parametrize("routes", [{"/sitemap.xml": urlset("/o"), "/o": 501}, {"/sitemap.xml": 501}])
+def test_a_passing_failure_does_not_drop_a_listed_page(publish, routes):
+    with pytest.raises(IncompleteCrawlError, match="501"):
+        publish({"/": page()} | routes)
 
 
 DEEP = ["/", "/z", "/blog/", "/blog/a", "/blog/a/b", "/blog/a/b/c", "/1/2/3/4/5/6/7/8"]
