@@ -22,10 +22,11 @@ class Ignored:
             check_name("finding code", code.strip(), ["*", *codes])
             self._rules.append((code.strip(), pattern.strip().replace("[", "[[]").replace("?", "[?]") or "*"))
 
-    def __call__(self, finding: Finding) -> bool:
+    def __call__(self, finding: Finding, origins: set[str]) -> bool:
+        """A pattern that is a path applies to these origins alone."""
         patterns = [pattern for code, pattern in self._rules if code in ("*", finding.code)]
         spellings = [finding.url]
-        if patterns and (url := urls.normalise(finding.url)):
+        if patterns and (url := urls.normalise(finding.url)) and urls.origin(url) in origins:
             path = finding.url[len(urls.origin(url)) :]
             spellings += [path, urls.readable(urls.origin(url) + path)]
         return any(fnmatchcase(spelling, pattern) for pattern in patterns for spelling in spellings)

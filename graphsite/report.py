@@ -73,14 +73,15 @@ class Report(Tabular):
             yield f"The folder's address, {site.prefix}, was taken from {site.address_from}."
         elif site.prefix == NO_ADDRESS:
             yield "The folder names no address, so absolute links count as external; --base-url gives it one."
-        if site.former_origins:
+        if site.former_origins or site.was_narrowed:
             yield f"{site.target} redirects, so the site is {site.prefix}."
         if site.crawl_delay:
             yield f"The Crawl-delay in robots.txt allows one request every {site.crawl_delay:g} s."
         if blocked := coverage.blocked_pages:
             yield f"robots.txt kept {blocked:,} page{'s' * (blocked > 1)} unread."
-        if not self.graph._store.listed and not site.folder and not site.known:
-            yield "No sitemap lists any page, so a page that nothing links to cannot be found; see --known."
+        listed = map(self.graph._store.urls.__getitem__, self.graph._store.listed)
+        if not any(map(site.contains, listed)) and not site.folder and not site.known:
+            yield "No sitemap lists any page of the site, so one that nothing links to cannot be found; see --known."
         if any(isinstance(finding, Orphan) for finding in self.findings):
             yield from (f"Orphans are unconfirmed: {doubt}" for doubt in coverage.doubts)
 
@@ -143,7 +144,8 @@ def audit(
     for code in codes:
         for finding in checks[code]().run(graph):
             merged.setdefault((finding.code, finding.url), []).append(finding)
-    findings = [_merge(alike) for alike in merged.values() if not is_ignored(alike[0])]
+    origins = graph.site.origins
+    findings = [_merge(alike) for alike in merged.values() if not is_ignored(alike[0], origins)]
     findings.sort(key=_order)
     old = frozenset((found.code, found.url) for found in findings if accepted and accepted.has(found, graph.root))
     return Report(graph, Findings(findings), tuple(codes), old, len(merged) - len(findings), fail_on)

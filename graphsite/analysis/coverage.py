@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from graphsite import urls
-from graphsite.analysis.reach import Reach
+from graphsite.analysis.reach import Links, Reach
 from graphsite.model.parts import UNREADABLE
 from graphsite.model.registry import GUESS, ROBOTS, SITEMAP
 from graphsite.model.trouble import Trouble
@@ -39,8 +39,9 @@ def why_unread(store: Store, sitemap: int) -> str | None:
 
 
 def _withholds(record: Record) -> bool:
-    """Tell whether there may be a page behind an answer that is not one, such as 503 or 300 Multiple Choices."""
-    return record.server_failed or ((record.status or 0) < 400 and record.status not in REDIRECT_STATUSES)
+    """Tell whether there may be a page behind an answer that is not one, such as 503, 403 or 300."""
+    status = record.status or 0
+    return record.server_failed or status in (401, 403) or (status < 400 and status not in REDIRECT_STATUSES)
 
 
 class Coverage:
@@ -108,10 +109,53 @@ class Coverage:
                 groups["not loaded, because the crawl has not finished"].append(asset)
             elif record.server_failed and asset in reached and self._may_be_page(asset):
                 groups["linked, but failed with a server or network error"].append(asset)
+        if elsewhere := self._under_another_spelling:
+            other = urls.origin(store.urls[elsewhere[0]])
+            groups[f"not read, being served from {other} with no redirect (crawl that instead)"] = elsewhere
         reasons = [self._count(assets, "URL", what) for what, assets in sorted(groups.items())]
         if not store.site.finished and not any("not finished" in reason for reason in reasons):
             reasons.insert(0, "the crawl has not finished")
-        return reasons
+        return reasons + [
+            f"{url} leads only out of {store.site.prefix}; start from a URL further up"
+            for url, landing in self._landings.items()
+            if landing is not None and self._leads_only_out(url, landing)
+        ]
+
+    @cached_property
+    def _reached_but_only_checked(self) -> list[int]:
+        store, reached = self._store, self._store.derived(Reach).reached
+        checked = (asset for asset, record in enumerate(store.records) if record.only_checked and asset in reached)
+        return [asset for asset in checked if store.type_of(asset).is_page]
+
+    @cached_property
+    def _under_another_spelling(self) -> list[int]:
+        """Linked pages of the site that answer under www or http, and are not reached under its own origin."""
+        store, site, reached = self._store, self._store.site, self._store.derived(Reach).reached
+        others, found = site.origins - {site.origin}, []
+        for asset in self._reached_but_only_checked:
+            origin = urls.origin(url := store.urls[asset])
+            own = site.origin + url[len(origin) :]
+            if origin in others and site.contains(own) and store.ids.get(own) not in reached:
+                found.append(asset)
+        return sorted(found, key=store.urls.__getitem__)
+
+    @cached_property
+    def _landings(self) -> dict[str, int | None]:
+        """Where each entry URL takes a browser, if it is loaded."""
+        store, links = self._store, Links(self._store)
+        return {url: links.landing(store.ids[url]) if url in store.ids else None for url in store.site.entry_urls}
+
+    def _leads_only_out(self, entry: str, landing: int) -> bool:
+        """Tell whether a redirect has left the crawl with a section that is plainly not what was meant."""
+        site = self._store.site
+        if not site.contains(url := self._store.urls[landing]):
+            return urls.origin(url) == site.origin and entry == site.root
+        return site.was_narrowed and bool(self._outside_the_section) and not any(self._ways_on(landing))
+
+    @cached_property
+    def _outside_the_section(self) -> list[int]:
+        store = self._store
+        return [page for page in self._reached_but_only_checked if urls.origin(store.urls[page]) == store.site.origin]
 
     @cached_property
     def blocked_pages(self) -> int:
@@ -124,12 +168,12 @@ class Coverage:
         """Why a page that looks like an orphan may be linked after all."""
         store, reached = self._store, self._store.derived(Reach).reached
         unread = [asset for asset in self._unread if asset in reached and self._may_be_page(asset)]
+        unread += self._under_another_spelling + (self._outside_the_section if store.site.was_narrowed else [])
         doubts = [self._count(unread, "linked page", "not read")] if unread else []
-        for url in store.site.entry_urls:
-            entry = store.chain(store.ids[url])[-1] if url in store.ids else None
-            if entry is None:
+        for url, landing in self._landings.items():
+            if landing is None:
                 doubts.append(f"the entry page {url} is not loaded")
-            elif store.asset_fact(entry, "has_scripts") and not any(self._ways_on(entry)):
+            elif store.asset_fact(landing, "has_scripts") and not any(self._ways_on(landing)):
                 doubts.append(f"the entry page {url} has scripts but no links, and graphsite runs no scripts")
         return doubts
 
@@ -138,7 +182,7 @@ class Coverage:
         table = store.kind_table(lambda kind, _: kind.followable or kind.redirects)
         own = urls.twin_key(store.urls[page])
         for url in map(store.urls.__getitem__, store.targets_from(page, table)):
-            yield store.site.contains(url) and urls.twin_key(url) != own
+            yield store.site.contains(url) and urls.twin_key(url) != own and urls.may_be_page(url)
 
     @cached_property
     def _unread(self) -> list[int]:

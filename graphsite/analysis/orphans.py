@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
 
 _ERROR_PAGE = re.compile(r"(?:^|/)404(?:/index)?\.html$")
+_FOR_THE_HOST = re.compile(r"(?:50[0-9x]|google[0-9a-f]{16}|yandex_[0-9a-f]{16})\.html")
 #: In a large island every page links to every other, and those links are not what is wrong.
 _ISLAND_SOURCES = 10
 _ADVICE = {
@@ -55,13 +56,13 @@ class _Finder:
             if not rows and not sources:
                 continue
             counts = [visits for _, _, visits in imported if visits is not None]
-            reason = self._reason(page, rows)
-            is_wanted = getattr(store.asset(page), "indexable", True)
+            reason = self._reason(page, aliases, rows)
+            is_wanted = getattr(store.asset(page), "indexable", True) and (bool(rows) or not self._is_incidental(page))
             yield Orphan(
                 "orphan",
                 "warning" if is_wanted else "info",
                 store.urls[page],
-                _ADVICE[reason] if is_wanted else "No link leads to it, and it does not ask to be indexed.",
+                _ADVICE[reason] if is_wanted else "No link leads to it, and it is not meant for a search index.",
                 sorted_sources([*sources, *map(store.relation, self._telling(rows))]),
                 reason,
                 confirmed,
@@ -80,7 +81,15 @@ class _Finder:
         own = set(aliases)
         return aliases, [row for row in rows if store.source_of(row) not in own]
 
-    def _reason(self, page: int, rows: list[int]) -> str:
+    def _is_incidental(self, page: int) -> bool:
+        """Tell a file that is there for the host, or a logged URL whose query changes nothing on a reached page."""
+        store, (location, mark, _) = self._store, self._store.urls[page].partition("?")
+        plain = store.ids.get(location)
+        if not mark or plain is None or plain not in self._reached:
+            return bool(_FOR_THE_HOST.fullmatch(store.records[page].file or ""))
+        return store.records[page].digest == store.records[plain].digest
+
+    def _reason(self, page: int, aliases: list[int], rows: list[int]) -> str:
         store = self._store
         links = store.where(rows, store.trait_table("followable")) + store.where(rows, store.trait_table("redirects"))
         if links:
@@ -90,7 +99,9 @@ class _Finder:
         annotators = map(store.source_of, store.where(rows, store.trait_table("annotates")))
         if any(source in self._reached and store.type_of(source).is_page for source in annotators):
             return "annotation-only"
-        return "island" if links else "unlinked"
+        # A stub that refreshes to it counts only if something links to the stub.
+        linkers = {store.source_of(row) for alias in (aliases if links else ()) for row in store.links_into(alias)}
+        return "island" if linkers.difference(aliases) else "unlinked"
 
     def _telling(self, rows: list[int]) -> Iterator[int]:
         store, spare = self._store, _ISLAND_SOURCES

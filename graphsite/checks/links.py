@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
 
 _REFUSES_ROBOTS = (401, 403, 429, 999)
+#: Cloudflare puts this in place of mailto links, and a script of its own puts them back.
+_HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -27,10 +29,11 @@ def references_to(asset: Asset) -> list[Relation]:
 
 
 def why_unverified(graph: "AssetGraph", asset: Asset) -> str | None:
-    """Say why nothing is known about where a link to another site ends."""
+    """Say why nothing is known about where a link that leaves the site ends."""
     final = asset.final
     if urls.origin(final.url) == graph.site.origin:
-        return None
+        is_unchecked = final.trouble == "offline" and not final.internal
+        return f"It lies outside the folder's address, {graph.site.prefix}" if is_unchecked else None
     if final.trouble in ("private", "host-down"):
         return f"Not requested: {final.error}"
     return asset.failure if final.status in _REFUSES_ROBOTS or final.trouble == "timeout" else None
@@ -41,7 +44,8 @@ class BrokenLink(Check):
 
     def run(self, graph: "AssetGraph") -> Iterator[Finding]:
         for asset in graph.find_assets(broken=True):
-            if not why_unverified(graph, asset) and (causes := references_to(asset)):
+            is_real = urls.path(asset.url) != _HIDDEN_EMAIL
+            if is_real and not why_unverified(graph, asset) and (causes := references_to(asset)):
                 where = "" if asset.final == asset else f" at {asset.final.url}"
                 yield self.finding(asset.url, f"{asset.failure}{where}. Correct or remove the link.", causes)
 

@@ -117,13 +117,25 @@ class Crawler:
             import_known(site, self._options.known)
             self.load_entries()
         sitemap_seeds = [*self._given_sitemap(), *self._own_sitemaps()]
-        walk = self._walk(follow or (Relation,), external=external)
-        walk.seed(site.entry_urls if pages else ())
-        for url, via in sitemap_seeds:
-            walk.seed([url], via)
+
+        def from_the_seeds() -> Walk:
+            walk = self._walk(follow or (Relation,), external=external)
+            walk.seed(site.entry_urls if pages else ())
+            for url, via in sitemap_seeds:
+                walk.seed([url], via)
+            walk.seed(sorted(site.known) if pages else (), as_type=_KnownPage)
+            return walk
+
+        walk = from_the_seeds()
+        walk.expand_loaded()
         walk.seed([store.urls[asset] for asset, record in enumerate(store.records) if record.loaded])
-        walk.seed(sorted(site.known) if pages else (), as_type=_KnownPage)
         self._run(walk)
+        traps, visits = walk.policy.traps, 0
+        # Hops were counted along the way that was quickest. Over what is loaded, they are the fewest.
+        while traps.ran_out_of_hops and visits < self._visits:
+            visits, walk = self._visits, from_the_seeds()
+            walk.policy.traps = traps
+            self._run(walk)
         if pages and isinstance(self._fetcher, FolderFetcher):
             # Afterwards, so that a file that is linked as /x is not loaded again as /x.html.
             unserved = set(self._fetcher.folder.pages()).difference(record.file for record in store.records)
@@ -254,6 +266,7 @@ class Crawler:
                 watcher(self._visits, walk.frontier.size)
 
         walk.seed(seeds, via)
+        walk.expand_loaded()
         options = self._options
         most = 1 if self.store.site.folder and not options.external else options.concurrency + _EXTERNAL_THREADS
         Workers(walk, self._readers, most, options.timeout).run(on_tick)

@@ -66,7 +66,7 @@ class Policy:
             return None
         if not relation.embeds and (refusal := self._page_refusal(job, url)):
             return refusal
-        limit = self.traps.limit_for(job, url, relation.embeds)
+        limit = self.traps.limit_for(job, url, relation)
         return Refusal(Trouble.LIMIT, f"the limit of {limit}") if limit else None
 
     def _page_refusal(self, job: Job, url: str) -> Refusal | None:

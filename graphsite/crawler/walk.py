@@ -36,7 +36,7 @@ class Walk:
     """Redirects are always followed; other relations if `follow` says so."""
 
     def __init__(self, crawler: "Crawler", policy: Policy, follow: Follow) -> None:
-        self._crawler, self._store, self._policy = crawler, crawler.store, policy
+        self._crawler, self._store, self.policy = crawler, crawler.store, policy
         self._types = follow if isinstance(follow, tuple) else (Relation,)
         self._test = None if isinstance(follow, tuple) else follow
         self.frontier = Frontier()
@@ -57,7 +57,6 @@ class Walk:
             self._add_via(asset, via)
             if self._states[asset] == _NEW:
                 self._offer(Job(asset), as_type)
-        self._expand_loaded()
 
     def visit(self, job: Job, attempt: Attempt) -> Outcome:
         store = self._store
@@ -80,7 +79,7 @@ class Walk:
             self._states[job.asset] = _DONE
             self._loaded.append(job)
             self._retry_loop(job)
-            self._expand_loaded()
+            self.expand_loaded()
         if host.is_down:
             for untried in self.frontier.drop_untried(host):
                 self._store.put(untried.asset, _HOST_DOWN)
@@ -123,7 +122,8 @@ class Walk:
                 if self._states[asset] != _QUEUED:
                     self._enqueue(job._replace(asset=asset))
 
-    def _expand_loaded(self) -> None:
+    def expand_loaded(self) -> None:
+        """Go on from what is loaded, nearest first, as far as no request is needed."""
         while self._loaded:
             job = self._loaded.popleft()
             following = self._store.redirect_of(job.asset)
@@ -146,7 +146,7 @@ class Walk:
         if 1 not in (followed := kinds.translate(self._followed)) or all(map(states.__getitem__, targets)):
             return
         fresh = [index for index, target in enumerate(targets) if not states[target] and followed[index]]
-        trail, length = self._policy.traps.trail_from(job), len(store.urls[job.asset])
+        trail, length = self.policy.traps.trail_from(job), len(store.urls[job.asset])
         for index in fresh:
             target, kind = targets[index], kinds[index]
             if states[target] or (self._test and not self._test(store.relation(start + index))):
@@ -172,12 +172,12 @@ class Walk:
         if is_loaded and self._is_current(job.asset):
             self._states[job.asset] = _DONE
             self._loaded.append(job)
-        elif refusal := self._policy.refusal(job, None if is_loaded else relation):
+        elif refusal := self.policy.refusal(job, None if is_loaded else relation):
             self._refuse(job.asset, refusal)
             return
         else:
             self._enqueue(job)
-        self._policy.charge(job, relation)
+        self.policy.charge(job, relation)
 
     def _enqueue(self, job: Job) -> None:
         host = self._crawler.host_of(self._store.urls[job.asset])

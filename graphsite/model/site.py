@@ -53,6 +53,11 @@ class Site:
         return {self.origin, *self.former_origins, *spellings(self.origin)}
 
     @property
+    def was_narrowed(self) -> bool:
+        """Whether the root's redirects made a section the site, other than the one that was asked for."""
+        return urls.path(self.prefix) not in ("/", urls.path(Site.at(self.target).prefix))
+
+    @property
     def entry_urls(self) -> list[str]:
         return [urls.resolve(self.prefix, entry) for entry in self.entries] or [self.root]
 

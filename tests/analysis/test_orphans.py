@@ -3,6 +3,7 @@ import pytest
 import graphsite
 from tests.support import Reply, page, redirect, urlset
 
+REFRESH = '<meta http-equiv="refresh" content="{}">'
 NOFOLLOW = '<meta name="robots" content="nofollow">'
 
 
@@ -43,6 +44,8 @@ def test_no_orphan(serve, routes):
         ({"/": Reply(page("/x"), headers={"X-Robots-Tag": "none"})}, "nofollow-only"),
         ({"/": page(head='<link rel="alternate" hreflang="de" href="/x">')}, "annotation-only"),
         ({"/": page(), "/x": page("/y"), "/y": page("/x")}, "island"),
+        ({"/": page(), "/sitemap.xml": urlset("/x", "/y"), "/y": page(head=REFRESH.format("0;url=/x"))}, "unlinked"),
+        ({"/": page(), "/x": page(head=REFRESH.format("1800;url=/"))}, "unlinked"),
     ],
 )
 def test_reasons(serve, routes, reason):
@@ -64,6 +67,9 @@ def test_an_orphan_that_does_not_ask_to_be_indexed_is_info(serve, head):
         ({"/": page("/a/b/hub"), "/a/b/hub": page("/x")}, {"max_depth": 2}),
         ({"/": page("/hub"), "/hub": 501}, {}),
         ({"/": page("/hub"), "/hub": 300}, {}),
+        ({"/": page("/hub"), "/hub": 403}, {}),
+        ({"/": page("/privacy.pdf", body="<script>start()</script>")}, {}),
+        ({"/": page(head=REFRESH.format("0;url=/app")), "/app": page(body="<script>start()</script>")}, {}),
         ({"/": page(body='<script src="/app.js"></script>')}, {}),
     ],
 )
@@ -104,3 +110,15 @@ def test_parents_are_suggested_from_links_title_and_path(folder):
     }
     (orphan,) = graphsite.find_orphans(graphsite.crawl(folder(files), base_url="https://example.com"))
     assert [url[19:] for url in orphan.link_from] == ["/teas/", "/mugs.html", "/oolong.html"]
+
+
+def test_a_logged_query_that_changes_nothing_is_info(serve, tmp_path):
+    (tmp_path / "list.txt").write_text("/?ref=news\n/?p=7\n")
+    routes = {"/": page("/x"), "/?ref=news": page("/x"), "/?p=7": page(title="Seven")}
+    found = orphans(serve, routes, known=tmp_path / "list.txt")
+    assert {path: orphan.severity for path, orphan in found.items()} == {"/?ref=news": "info", "/?p=7": "warning"}
+
+
+def test_files_for_the_host_are_info(folder):
+    site = folder(dict.fromkeys(["index.html", "500.html", "google0123456789abcdef.html", "posts/500.html"], page()))
+    assert [orphan.severity for orphan in graphsite.find_orphans(graphsite.crawl(site))] == ["info", "info", "warning"]

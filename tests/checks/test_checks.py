@@ -36,6 +36,9 @@ def findings(serve, routes, **options):
 
 CASES = [
     (None, None, listing()),
+    (None, None, listing() | {"/a": page("/", head='<meta http-equiv="refresh" content="1800; url=/">')}),
+    (None, None, home(head='<link rel="alternate" type="application/json" href="/wp-json/1">') | {"/wp-json/1": 401}),
+    (None, None, home("/cdn-cgi/l/email-protection#5c3d")),
     ("broken-link", "/gone", home("/gone")),
     ("broken-link", "/gone", home("/gone#part")),
     ("broken-link", "/old", home("/old") | {"/old": redirect("/gone")}),
@@ -142,3 +145,22 @@ def test_a_file_that_answers_at_two_urls_is_one_source(folder):
 def test_a_page_is_listed_by_a_twin_that_was_not_loaded(folder):
     site = folder({"index.html": page("/a/index.html"), "a/index.html": page("/"), "sitemap.xml": urlset("/", "/a/")})
     assert graphsite.audit(graphsite.crawl(site, exclude_regex="/a/$")).findings == []
+
+
+def test_a_link_that_forgets_the_folders_prefix_is_unverified(folder):
+    graph = graphsite.crawl(folder({"index.html": page("/about/")}), base_url="https://example.com/repo/")
+    found = graphsite.audit(graph, only="unverified-link").findings
+    assert [finding.url for finding in found] == ["https://example.com/about/"]
+
+
+def test_a_section_answers_only_for_its_own_listed_pages(serve):
+    routes = {"/robots.txt": "User-agent: *\nDisallow: /shop", "/sitemap.xml": urlset("/blog/", "/shop/1")}
+    graph = graphsite.crawl(serve(routes | {"/blog/": page()}).origin + "/blog/")
+    assert graphsite.audit(graph, only="sitemap-blocked").findings == []
+
+
+def test_an_ignored_path_is_the_sites_own(serve):
+    server, other = serve({}), serve({})
+    server.routes["/"] = page("/blog/a", other.origin + "/blog/a")
+    report = graphsite.audit(graphsite.crawl(server.origin, external=True), only="broken-link", ignore="/blog/*")
+    assert [finding.url for finding in report.findings] == [other.origin + "/blog/a"]

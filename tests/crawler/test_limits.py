@@ -1,7 +1,9 @@
 """Every trap ends at a limit that is named, and no large site does."""
 
 import re
+import time
 from datetime import date, timedelta
+from uuid import uuid4
 
 import pytest
 
@@ -38,6 +40,7 @@ def crawl_of(serve):
 def small_counts(monkeypatch):
     monkeypatch.setattr(limits, "GROWING_URLS", 100)
     monkeypatch.setattr(limits, "CALENDAR_URLS", 100)
+    monkeypatch.setattr(limits, "VARIATIONS", 100)
 
 
 def test_the_manual_lists_every_limit_with_its_value():
@@ -112,6 +115,44 @@ def test_an_ever_deeper_path_of_different_pages_ends(crawl_of):
 )
 def test_growing_urls_that_branch_end(crawl_of, small_counts, answer):
     assert "limit of 100 URLs that keep growing" in why_incomplete(crawl_of("/t/", answer))
+
+
+def with_filters(_, *chosen):
+    toggled = (sorted({*chosen} ^ {number}) for number in range(14))
+    return page(*("/s?" + "&amp;".join(f"f={number}" for number in numbers) for numbers in toggled))
+
+
+@pytest.mark.parametrize("answer", [with_filters, lambda *_: page(*(f"/{to}?sid={uuid4().hex}" for to in "abs"))])
+def test_filters_and_session_ids_end(crawl_of, small_counts, answer):
+    assert "limit of 100 URLs that vary only in filters or a session id" in why_incomplete(crawl_of("/s?", answer))
+
+
+def test_products_with_many_parameters_are_crawled_whole(crawl_of, small_counts):
+    products = [f"/i?route=product&amp;lang=en&amp;path={number % 5}&amp;id={number}" for number in range(300)]
+    assert crawl_of("/all", lambda target, *_: page(*products * (target == "/all"))).complete
+
+
+def test_a_deep_forum_is_crawled_whole(crawl_of, small_counts):
+    def forum(target, board, number):
+        topics = [f"/topic?f={board}&amp;t={board * 1000 + number * 10 + offset}" for offset in range(10)]
+        return page() if "topic" in target else page(f"?f={board}&amp;p={min(number + 1, 40)}", "?f=2&amp;p=1", *topics)
+
+    assert crawl_of("/board?f=1&amp;p=1", forum).complete
+
+
+def test_hops_are_the_fewest_however_slow_the_short_way_is(serve, monkeypatch):
+    monkeypatch.setattr(limits, "LINK_HOPS", 10)
+
+    def archive(_):
+        while "/10" not in site.requested:
+            time.sleep(0.01)
+        return page("/8")
+
+    site = serve(
+        {"/": page("/1", "/archive"), "/archive": archive} | {f"/{n}": page(f"/{n + 1}") for n in range(1, 15)}
+    )
+    graph = graphsite.crawl(site.origin)
+    assert (graph.complete, graph["/15"].status) == (True, 404)
 
 
 def test_a_crawl_that_ended_a_trap_exits_as_incomplete(serve, cli):

@@ -38,6 +38,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, type[Relation]], ...]] = {
     **dict.fromkeys(["body", "table"], (("background", types.HtmlImage),)),
 }
 _STYLED = '[style*="url(" i], [style*="image-set(" i]'
+_PROMPT_SECONDS = 15
 _KEPT_META = ("description", "dc.", "dcterms.", "og:")
 # An XML parser would close these; an HTML parser would take the rest of the page as their text.
 _EMPTY_RAW_ELEMENT = re.compile(rb"<(script|title|style|textarea|iframe)\b([^<>]*)/>")
@@ -112,6 +113,8 @@ class PageReader:
             media_type, extra = (attribute("type") or "").lower(), attribute("hreflang")
             if "rss" in media_type or "atom" in media_type:
                 kind, extra = types.HtmlFeed, None
+            elif media_type == "application/json" or "oembed" in media_type:
+                return  # an API's address, which often asks for a login
         elif kind is types.HtmlLink:
             extra = " ".join(rel)
         self._add(kind, href, line, attribute("title") or "", "nofollow" in rel, extra)
@@ -122,7 +125,7 @@ class PageReader:
             self._robots |= syntax.robots_header_words(header, response.agent)
         # A header's URLs are relative to the response, whatever <base> says.
         if (header := response.headers.get("refresh")) and (href := syntax.refresh_url(header)):
-            self._add(types.HtmlMetaRefresh, self._absolute(href), None)
+            self._add(_refresh_type(header), self._absolute(href), None)
         if header := response.headers.get("link"):
             for href, parameters in syntax.header_links(header):
                 if parameters.get("rel", "").lower() == "canonical" or "hreflang" in parameters:
@@ -197,7 +200,7 @@ class PageReader:
             self._meta.setdefault(name, []).append(" ".join(content.split()))
         elif (element.attr("http-equiv") or "").lower() == "refresh":
             is_fallback = element.closest("noscript") is not None
-            kind = types.HtmlNoscriptRefresh if is_fallback else types.HtmlMetaRefresh
+            kind = types.HtmlNoscriptRefresh if is_fallback else _refresh_type(content)
             self._add(kind, syntax.refresh_url(content), element.source_line)
 
 
@@ -240,6 +243,10 @@ def _anchors(document: turbohtml.Document) -> Links:
     lines = [anchor.source_line or _line_near(anchor) for anchor in anchors]
     nofollow = list(map(_is_nofollow, anchors)) if document.select_one('a[rel*="nofollow" i]') else None
     return Links(types.HtmlAnchor, hrefs, nofollow=nofollow, text=texts, line=lines)
+
+
+def _refresh_type(content: str) -> type[Relation]:
+    return types.HtmlDelayedRefresh if syntax.refresh_seconds(content) > _PROMPT_SECONDS else types.HtmlMetaRefresh
 
 
 def _svg_href(element: Element) -> str | None:

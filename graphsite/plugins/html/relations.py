@@ -35,6 +35,12 @@ class HtmlNoscriptRefresh(Relation):
     followable = True
 
 
+class HtmlDelayedRefresh(Relation):
+    """A refresh that leaves time to read the page, such as a session's timeout, so the page is no redirect."""
+
+    followable = True
+
+
 class HtmlImage(Relation):
     """An image, a srcset candidate or a video's poster."""
 
@@ -91,7 +97,7 @@ class HtmlLink(Relation):
 
 
 PLUGINS = (
-    *(HtmlAnchor, HtmlArea, HtmlFrame, HtmlObject, HtmlMetaRefresh, HtmlNoscriptRefresh),
+    *(HtmlAnchor, HtmlArea, HtmlFrame, HtmlObject, HtmlMetaRefresh, HtmlNoscriptRefresh, HtmlDelayedRefresh),
     *(HtmlImage, HtmlScript, HtmlMedia, HtmlStylesheet, HtmlInlineStyle, HtmlIcon, HtmlPreload),
     *(HtmlCanonical, HtmlAlternate, HtmlFeed, HtmlLink),
 )

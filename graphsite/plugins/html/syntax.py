@@ -21,6 +21,10 @@ def refresh_url(content: str) -> str | None:
     return "".join(found.groups("")).strip() or None if found else None
 
 
+def refresh_seconds(content: str) -> float:
+    return float(re.findall("[0-9]*", content.lstrip())[0] or 0)
+
+
 def header_links(header: str) -> Iterator[tuple[str, dict[str, str]]]:
     for href, parameters in _LINK_HEADER.findall(header):
         yield href, {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(parameters)}

@@ -86,7 +86,7 @@ class SitemapBlocked(_ListedPage):
     code = "sitemap-blocked"
 
     def candidates(self, graph: "AssetGraph") -> Iterable[Asset]:
-        return graph.find_assets(trouble="robots")
+        return graph.find_assets(trouble="robots", internal=True)
 
     def fault(self, asset: Asset) -> str | None:
         return "robots.txt forbids crawling it. Allow it, or take it out of the sitemap."
