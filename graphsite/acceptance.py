@@ -24,6 +24,8 @@ class Ignored:
 
     def __call__(self, finding: Finding, origins: set[str]) -> bool:
         """A pattern that is a path applies to these origins alone."""
+        if not self._rules:
+            return False
         patterns = [pattern for code, pattern in self._rules if code in ("*", finding.code)]
         spellings = [finding.url]
         if patterns and (url := urls.normalise(finding.url)) and urls.origin(url) in origins:

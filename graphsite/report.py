@@ -1,7 +1,8 @@
 """An audit: the findings on a graph, with all that is needed to judge them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -140,15 +141,19 @@ def audit(
     for code in codes:
         check_name("finding code", code, checks)
     is_ignored, accepted = Ignored(as_list(ignore), checks), Baseline(baseline) if baseline else None
-    merged: dict[tuple[str, str], list[Finding]] = {}
+    by_code: dict[str, dict[str, Finding]] = defaultdict(dict)
     for code in codes:
         for finding in checks[code]().run(graph):
-            merged.setdefault((finding.code, finding.url), []).append(finding)
-    origins = graph.site.origins
-    findings = [_merge(alike) for alike in merged.values() if not is_ignored(alike[0], origins)]
-    findings.sort(key=_order)
+            first = by_code[finding.code].setdefault(finding.url, finding)
+            if first is not finding:
+                by_code[finding.code][finding.url] = _merge(first, finding)
+    origins, count = graph.site.origins, sum(map(len, by_code.values()))
+    findings = [
+        found for code in sorted(by_code) for found in _in_order(by_code[code]) if not is_ignored(found, origins)
+    ]
+    findings.sort(key=lambda finding: -SEVERITIES.index(finding.severity))
     old = frozenset((found.code, found.url) for found in findings if accepted and accepted.has(found, graph.root))
-    return Report(graph, Findings(findings), tuple(codes), old, len(merged) - len(findings), fail_on)
+    return Report(graph, Findings(findings), tuple(codes), old, count - len(findings), fail_on)
 
 
 def find_orphans(graph: AssetGraph) -> Findings[Orphan]:
@@ -167,13 +172,10 @@ def _checked(graph: AssetGraph) -> AssetGraph:
     return graph
 
 
-def _merge(alike: list[Finding]) -> Finding:
-    if len(alike) == 1:
-        return alike[0]
-    first, sources = alike[0], sorted_sources(source for finding in alike for source in finding.sources)
-    return Finding(first.code, first.severity, first.url, first.message, sources)
+def _merge(first: Finding, second: Finding) -> Finding:
+    return replace(first, sources=sorted_sources(first.sources + second.sources))
 
 
-def _order(finding: Finding) -> tuple[int, str, float, str]:
-    visits = finding.visits if isinstance(finding, Orphan) else None
-    return -SEVERITIES.index(finding.severity), finding.code, -(visits or 0), finding.url
+def _in_order(by_url: dict[str, Finding]) -> list[Finding]:
+    findings = [by_url[url] for url in sorted(by_url)]
+    return sorted(findings, key=lambda finding: -(finding.visits or 0) if isinstance(finding, Orphan) else 0)

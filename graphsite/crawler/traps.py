@@ -14,6 +14,7 @@ from graphsite.store.store import Store
 
 # 20310503 is a year and a day.
 _NUMBER = re.compile(r"[0-9]{4}(?=[0-9]{4})|[0-9]+")
+_MOMENT = re.compile(r"(?:time|date|timestamp|\bts)=-?[0-9]{7,8}00\b", re.I)
 _DAY = re.compile(r"[0-3]?[0-9]|0[1-9][0-3][0-9]")
 _QUERY_PART = re.compile(r"[&,;+|]|%2C|%7C", re.I)
 _SESSION = re.compile(r"\b(?:\w*sess(?:ion)?_?id|\w*sid|zenid|cftoken)=[\w.%-]{16,}", re.I)
@@ -98,6 +99,9 @@ class Traps:
         """A listing's pages and its products vary in one number. A calendar's vary in several, a few at a time."""
         text, referrer = urls.readable(url), urls.readable(source)
         numbers = _NUMBER.findall(text)
+        if _MOMENT.search(text):  # a date in one number, whose views of a day and of a month lead to each other
+            self._look_alikes[_MOMENT.pattern] += 1
+            return self._look_alikes[_MOMENT.pattern]
         if len(numbers) < 2 or set(numbers).isdisjoint(_NUMBER.findall(referrer)):
             return 0
         shape = _NUMBER.sub("0", text)

@@ -3,6 +3,7 @@
 import re
 import time
 import zlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphsite import __version__, limits, urls
@@ -127,7 +128,7 @@ class Visitor:
             __version__,
             self._store.registry.signature,
         )
-        return zlib.crc32(ascii(context).encode())
+        return _checksum(context)
 
     def _reading_of(self, record: Record) -> Reading:
         previous = self.previous
@@ -137,6 +138,11 @@ class Visitor:
         types = tuple(previous.registry.relation_types[name] for name in previous.relation_names)
         rest = record.details, record.facts, record.has_fragments, record.problems, record.digest
         return Reading(targets, bytes(previous.kinds[rows]), types, *rest)
+
+
+@lru_cache(maxsize=64)
+def _checksum(context: tuple[object, ...]) -> int:
+    return zlib.crc32(ascii(context).encode())
 
 
 def _changed_just_now(response: Response) -> bool:

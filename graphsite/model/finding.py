@@ -1,5 +1,6 @@
 """Findings, and the checks that make them."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
@@ -66,7 +67,7 @@ class Check:
         raise NotImplementedError
 
     def finding(self, url: str, message: str, causes: Iterable[Relation | Source] = ()) -> Finding:
-        return Finding(self.code, self.severity, url, message, sorted_sources(causes))
+        return Finding(self.code, self.severity, url, sys.intern(message), sorted_sources(causes))
 
 
 def sorted_sources(causes: Iterable[Relation | Source]) -> tuple[Source, ...]:

@@ -1,6 +1,7 @@
 """One answer from a site, whose body is downloaded only as far as someone looks at it."""
 
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from io import SEEK_END, BytesIO
@@ -33,7 +34,7 @@ class Response:
         #: Names are in lower case; the values of a repeated header are joined with a newline.
         self.headers = headers or {}
         label = self.headers.get("content-type", "").rpartition("\n")[2]
-        self.content_type: str = _MEDIA_TYPE.findall(label)[0].strip().lower()
+        self.content_type: str = sys.intern(_MEDIA_TYPE.findall(label)[0].strip().lower())
         charset = _CHARSET.search(label)
         #: The header's charset, if it is one that browsers know.
         self.charset = charset[1] if charset and webencodings.lookup(charset[1]) else None

@@ -1,11 +1,11 @@
 """A store as the rows of a crawl file, and back."""
 
+import gc
 import json
 import sqlite3
 import sys
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import Any
 from zlib import crc32
 
@@ -108,21 +108,33 @@ def load(state_row: tuple[str, int] | None, cursor: sqlite3.Cursor, registry: Re
     store = Store(Site(**state["site"]), registry)
     store.relation_names = [described["name"] for described in state["relation_types"]]
     store.via = {asset: frozenset(via) for asset, via in state["via"]}
+    was_collecting = gc.isenabled()
+    gc.disable()  # millions of records are made and none is garbage, yet each would be looked at many times
     try:
         while batch := cursor.fetchmany(_BATCH):
             _load_batch(store, batch)
     except (TypeError, ValueError) as error:
         raise DamageError("an asset's row is malformed") from error
+    finally:
+        if was_collecting:
+            gc.enable()
     if len(store.urls) != state["asset_count"]:
         raise DamageError("some assets are missing")
     store.ids = dict(zip(store.urls, range(len(store.urls)), strict=True))
     return store
 
 
+class _Shared(dict[Any, Any]):
+    """One object for each value that many records hold."""
+
+    def __missing__(self, value: Any) -> Any:
+        return self.setdefault(value, value)
+
+
 def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
     if [_checksum(*row[1:-1]) for row in batch] != [row[-1] for row in batch]:
         raise DamageError("an asset does not match its checksum")
-    shared: Any = cache(lambda value: value)  # one object for each value that many records hold
+    shared = _Shared().__getitem__
     rests = json.loads("[" + ",".join(row[4] or "null" for row in batch) + "]")
     for (asset, url, status, kind, _, facts, targets, kinds, details, _), rest in zip(batch, rests, strict=True):
         if asset != len(store.urls):
@@ -130,10 +142,10 @@ def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
         store.urls.append(url)
         store.records.append(UNLOADED)
         if rest:
-            (content_type, trouble, error, via, only_checked, file, etag, modified, *sums, fragments, problems) = rest
+            label, trouble, error, via, only_checked, file, etag, modified, headers, *body, fragments, problems = rest
             fields = (
-                *(shared(status), shared(kind), shared(content_type), trouble and Trouble(trouble), error),
-                *(frozenset(via) if via else UNLOADED.via, only_checked, file, etag, shared(modified), *sums),
-                *(facts, details, fragments, tuple(map(Problem._make, problems)) if problems else (), 0, 0),
+                *(shared(status), shared(kind), shared(label), trouble and Trouble(trouble), error),
+                *(frozenset(via) if via else UNLOADED.via, only_checked, file, etag, shared(modified), shared(headers)),
+                *(*body, facts, details, fragments, tuple(map(Problem._make, problems)) if problems else (), 0, 0),
             )
             store.put(asset, Record._make(fields), _little_endian(array("I", targets)), kinds)

@@ -74,6 +74,7 @@ def by_packed_date(_, packed):
         ("/c/2026/1", by_year_and_month),
         ("/c?m=100", with_days),
         ("/c?on=20260101", by_packed_date),
+        ("/c?time=1798761600", lambda _, time: page(*(f"?time={time + 86400 * days}" for days in range(-9, 31)))),
         ("/c?y=0&m=0", lambda _, year, month: page(f"?y={year + 1}&m={month}", f"?y={year}&m={month + 1}")),
     ],
 )
