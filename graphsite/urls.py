@@ -14,6 +14,7 @@ _WEB = ("http://", "https://")
 _SCHEME = re.compile(r"[\x00-\x20]*([a-zA-Z][a-zA-Z0-9+.-]*):")
 # A path and query that the WHATWG parser would leave as they are.
 _is_plain_path = re.compile(r"(?:/(?![.%])[\w~!$&()*+,;=:@.%-]*)+(?:\?[\w~!$&()*+,;=:@.%/?-]*)?", re.A).fullmatch
+_is_plain_fragment = re.compile(r"[\w.:/-]*", re.A).fullmatch
 _ignores_directory = re.compile(r"/|https?://").match
 _needs_only_directory = re.compile(r"[^?:\x00-\x20][^:]*").fullmatch
 _TRACKING = re.compile(
@@ -90,8 +91,8 @@ def _memo(scope: str) -> dict[str, str]:
 def fragment_of(href: str) -> str | None:
     """Return the fragment as a browser serialises it, or None where the href has none."""
     _, mark, fragment = href.partition("#")
-    if not mark:
-        return None
+    if not mark or _is_plain_fragment(fragment):
+        return fragment if mark else None
     return join_url("http://a/", "#" + fragment.encode(errors="replace").decode()).partition("#")[2]
 
 

@@ -5,7 +5,6 @@ A manual has hundreds of thousands of such links, so this check reads the store'
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -15,8 +14,6 @@ from graphsite.store.store import Store
 
 if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
-
-_REMEMBERED = 20_000
 
 
 class BrokenFragment(Check):
@@ -30,19 +27,42 @@ class BrokenFragment(Check):
 
 
 def _broken(store: Store) -> dict[str, list[int]]:
+    """Each page's ids are unpacked twice at most, however the links to it are scattered."""
+    wanted: dict[int, set[str]] = defaultdict(set)
+    missing: dict[int, set[str]] = defaultdict(set)
+
+    def look_up(target: int, fragments: set[str]) -> None:
+        if (ids := _ids_at(store, target)) is not None:
+            for fragment in fragments - ids:
+                if not _matches(store, target, fragment, ids):
+                    missing[target].add(fragment)
+
+    linking = [asset for asset, record in enumerate(store.records) if record.has_fragments and record.stop]
+    for asset in linking:
+        for _, target, fragment in _fragment_links(store, asset):
+            wanted[target].add(fragment)
+        if own := wanted.pop(asset, None):  # most are to the page itself, and need not be kept
+            look_up(asset, own)
+    for target, fragments in wanted.items():
+        look_up(target, fragments)
+
     navigates = store.kind_table(lambda kind, _: kind.followable or kind.redirects)
-    ids_at = lru_cache(maxsize=_REMEMBERED)(partial(_ids_at, store))
     broken: dict[str, list[int]] = defaultdict(list)
-    for record in store.records:
-        if not record.has_fragments or not record.stop:
-            continue
-        hrefs = store.unpack(record.details)["href"]
-        for row, target, href in zip(record.rows, store.targets[record.start : record.stop], hrefs, strict=True):
-            if "#" not in href or (ids := ids_at(target)) is None or href.partition("#")[2] in ids:
-                continue
-            if navigates[store.kinds[row]] and not _matches(store, target, href, ids):
-                broken[f"{store.urls[target]}#{urls.fragment_of(href)}"].append(row)
+    for asset in linking if missing else ():
+        if not missing.keys().isdisjoint(store.targets_from(asset, navigates)):
+            for row, target, fragment in _fragment_links(store, asset):
+                if fragment in missing.get(target, ()) and navigates[store.kinds[row]]:
+                    broken[f"{store.urls[target]}#{urls.fragment_of('#' + fragment)}"].append(row)
     return broken
+
+
+def _fragment_links(store: Store, asset: int) -> list[tuple[int, int, str]]:
+    """Return the row, target and fragment as written of each of an asset's relations that has one."""
+    record = store.records[asset]
+    links = zip(
+        record.rows, store.targets[record.start : record.stop], store.unpack(record.details)["href"], strict=True
+    )
+    return [(row, target, href.partition("#")[2]) for row, target, href in links if "#" in href]
 
 
 def _ids_at(store: Store, asset: int) -> frozenset[str] | None:
@@ -58,8 +78,8 @@ def _ids_at(store: Store, asset: int) -> frozenset[str] | None:
     return frozenset(["", *(store.asset_fact(final, "fragments") or ())])
 
 
-def _matches(store: Store, target: int, href: str, ids: frozenset[str]) -> bool:
-    fragment = (urls.fragment_of(href) or "").partition(":~:")[0]
+def _matches(store: Store, target: int, written: str, ids: frozenset[str]) -> bool:
+    fragment = (urls.fragment_of("#" + written) or "").partition(":~:")[0]
     decoded = unquote(fragment)
     if fragment in ids or decoded in ids or decoded.lower() == "top":
         return True
