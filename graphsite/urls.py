@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from urllib.parse import quote, unquote
 
 from ada_url import join_url
@@ -60,6 +61,9 @@ def resolve_all(base: str, hrefs: Sequence[str]) -> list[str]:
         _memo.cache_clear()
     remember = len(hrefs) < _MEMO_SIZE // 10  # a sitemap's entries do not repeat
     prefix, path_start = site + "/", len(site)
+    is_absolute = not remember and all(map(str.startswith, hrefs, repeat(prefix)))
+    if is_absolute and all(map(_is_plain_path, hrefs, repeat(path_start))):
+        return list(hrefs)
 
     def first_time(href: str) -> str:
         if href.startswith(prefix) and _is_plain_path(href, path_start):

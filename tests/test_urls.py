@@ -83,3 +83,9 @@ def test_twins_differ_by_tracking_or_index_html(path, key):
 def test_a_name_hints_whether_a_url_is_a_page():
     paths = ["/a", "/a.php?f=b.pdf", "/a.PDF?v=1", "/a.tar.gz"]
     assert [urls.may_be_page("https://a.zip" + path) for path in paths] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("odd", ["https://a.test/x", "https://a.test/x/../y#z", "https://b.test", "c d"])
+def test_a_sitemaps_worth_of_urls_resolves_as_each_would(odd):
+    base, hrefs = "https://a.test/s.xml", [*(f"https://a.test/{number}" for number in range(10_000)), odd]
+    assert urls.resolve_all(base, hrefs) == [urls.resolve(base, href) for href in hrefs]

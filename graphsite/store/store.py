@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from http import HTTPStatus
-from itertools import compress, count, filterfalse
+from itertools import compress, filterfalse
 from typing import Any, TypeVar
 
 import orjson
@@ -69,11 +69,12 @@ class Store:
             return array("I", map(ids.__getitem__, urls))
         except KeyError:
             new = dict.fromkeys(filterfalse(ids.__contains__, urls))
+        numbers = range(len(ids), len(ids) + len(new))
         self.records += [UNLOADED] * len(new)
         self.urls += new
-        ids.update(zip(new, count(len(ids))))
+        ids.update(zip(new, numbers, strict=True))
         self._derived.clear()
-        return array("I", map(ids.__getitem__, urls))
+        return array("I", numbers if len(new) == len(urls) else map(ids.__getitem__, urls))
 
     def kind_of(self, type_name: str) -> int:
         if type_name not in self.relation_names:
