@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[0-9]{4}(?=[0-9]{4})|[0-9]+")
 _MOMENT = re.compile(r"(?:time|date|timestamp|\bts)=-?[0-9]{7,8}00\b", re.I)
 _DAY = re.compile(r"[0-3]?[0-9]|0[1-9][0-3][0-9]")
 _QUERY_PART = re.compile(r"[&,;+|]|%2C|%7C", re.I)
-_SESSION = re.compile(r"\b(?:\w*sess(?:ion)?_?id|\w*sid|zenid|cftoken)=[\w.%-]{16,}", re.I)
+_SESSION = re.compile(r"\b(?:\w*sess(?:ion)?_?id|sid|oscsid|zenid|cftoken)=[\w.%-]{16,}", re.I)
 _LIFT = "(--max-pages replaces it)"
 
 

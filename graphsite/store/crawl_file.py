@@ -47,7 +47,7 @@ class CrawlFile:
                 with closing(sqlite3.connect(f"{uri}?immutable=1", uri=True)) as look, suppress(sqlite3.DatabaseError):
                     self._check_format(look)
             mode = "rwc" if may_create else "rw"
-            self.db = sqlite3.connect(f"{uri}?mode={mode}", _BUSY_SECONDS, isolation_level=None, uri=True)
+            self.db = sqlite3.connect(f"{uri}?mode={mode}", timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
 
     @classmethod
     @contextmanager

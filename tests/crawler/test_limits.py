@@ -133,6 +133,11 @@ def test_products_with_many_parameters_are_crawled_whole(crawl_of, small_counts)
     assert crawl_of("/all", lambda target, *_: page(*products * (target == "/all"))).complete
 
 
+def test_long_ids_are_no_session_ids(crawl_of, small_counts):
+    stories = [f"/story?newsid={uuid4()}" for _ in range(300)]
+    assert crawl_of("/all", lambda target, *_: page(*stories * (target == "/all"))).complete
+
+
 def test_a_deep_forum_is_crawled_whole(crawl_of, small_counts):
     def forum(target, board, number):
         topics = [f"/topic?f={board}&amp;t={board * 1000 + number * 10 + offset}" for offset in range(10)]
