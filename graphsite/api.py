@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime
 from itertools import chain
 from typing import Unpack
 
-from graphsite import urls
 from graphsite.analysis.coverage import Coverage
 from graphsite.errors import CrawlFileError, CrawlInterrupted, UsageError
 from graphsite.graph import BUILT_IN, AssetGraph
@@ -122,10 +121,7 @@ def sitemap_entries(
     if is_section or settings.excluded or settings.max_depth is not None:
 
         def is_wanted(url: str) -> bool:
-            if is_section and not site.contains(site.origin + url[len(urls.origin(url)) :]):
-                return False
-            is_shallow = settings.max_depth is None or len(urls.segments(url)) <= settings.max_depth
-            return is_shallow and not any(pattern.search(url) for pattern in settings.excluded)
+            return (not is_section or site.contains(site.respelled(url))) and settings.admits(url)
 
         rows = (row for row in rows if is_wanted(store.urls[store.targets[row]]))
     entries = SitemapEntries(store, store.first_to_each_target(rows))

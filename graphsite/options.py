@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from graphsite import __version__
+from graphsite import __version__, urls
 from graphsite.errors import UsageError
 
 if TYPE_CHECKING:
@@ -68,6 +68,11 @@ class Options:
         in_header = self.headers.pop("user-agent", None)
         named = _headers({"User-Agent": given.get("user_agent") or ""})["user-agent"]
         self.user_agent = named or in_header or _agent_of(self.session) or f"graphsite/{__version__} (site audit)"
+
+    def admits(self, url: str) -> bool:
+        """Tell whether --max-depth and --exclude-regex leave a page in."""
+        is_shallow = self.max_depth is None or len(urls.segments(url)) <= self.max_depth
+        return is_shallow and not any(pattern.search(url) for pattern in self.excluded)
 
     @property
     def scope(self) -> int:

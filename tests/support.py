@@ -114,6 +114,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def demo_routes():
+    """The demo site, as a Server's routes."""
+    texts = {file.relative_to(DEMO).as_posix(): file.read_text(encoding="utf-8") for file in DEMO.rglob("*.*")}
+    return {
+        "/" + name.removesuffix("index.html"): text.replace("https://teashop.example", "{origin}")
+        for name, text in texts.items()
+    }
+
+
 def write_site(folder, files, origin="https://example.com"):
     for name, content in files.items():
         path = folder / name.lstrip("/")

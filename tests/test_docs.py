@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support import DEMO, ROOT
+from tests.support import ROOT, demo_routes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a database and a service, and are run beside the tests of publishing.
@@ -30,9 +30,7 @@ def clone(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", having("python", *RUN_ELSEWHERE))
 def test_python_examples(page, clone, serve):
-    texts = {file.relative_to(DEMO).as_posix(): file.read_text(encoding="utf-8") for file in DEMO.rglob("*.*")}
-    routes = {"/" + name.removesuffix("index.html"): text for name, text in texts.items()}
-    server = serve({path: text.replace("https://teashop.example", "{origin}") for path, text in routes.items()})
+    server = serve(demo_routes())
     names = {"site_url": server.origin}
     for example in blocks(page, "python"):
         exec(compile(example, page.name, "exec"), names)

@@ -12,7 +12,7 @@ from graphsite import AssetGraph, extend_with_sitemaps
 from graphsite.crawler.frontier import Host
 from graphsite.errors import TargetError, UnknownAssetError, UsageError
 from graphsite.plugin import SitemapReference
-from tests.support import DEMO, Reply, page, redirect, sitemapindex, snapshot, urlset
+from tests.support import DEMO, Reply, demo_routes, page, redirect, sitemapindex, snapshot, urlset
 
 FEED = "<rss version='2.0'><channel><item><link>{origin}/news</link></item></channel></rss>"
 
@@ -192,10 +192,7 @@ def test_a_wrong_call_is_a_clear_error(target, options, error, words):
 
 
 def test_a_folder_and_the_same_site_served_agree(serve):
-    files = {f"/{file.relative_to(DEMO).as_posix()}": file for file in DEMO.rglob("*.*")}
-    routes = {path: file.read_text().replace("https://teashop.example", "{origin}") for path, file in files.items()}
-    routes = {path.removesuffix("index.html"): body for path, body in routes.items()}
-    server = serve(routes | {"/delivery": redirect("/shipping.html")})
+    server = serve(demo_routes() | {"/delivery": redirect("/shipping.html")})
 
     def findings(graph):
         found = graphsite.audit(graph).findings

@@ -133,9 +133,8 @@ class Coverage:
         store, site, reached = self._store, self._store.site, self._store.derived(Reach).reached
         others, found = site.origins - {site.origin}, []
         for asset in self._reached_but_only_checked:
-            origin = urls.origin(url := store.urls[asset])
-            own = site.origin + url[len(origin) :]
-            if origin in others and site.contains(own) and store.ids.get(own) not in reached:
+            own = site.respelled(url := store.urls[asset])
+            if urls.origin(url) in others and site.contains(own) and store.ids.get(own) not in reached:
                 found.append(asset)
         return sorted(found, key=store.urls.__getitem__)
 
@@ -203,7 +202,7 @@ class Coverage:
         if record.succeeded and (record.content_type or not record.trouble):
             return store.type_of(asset).is_page
         # Under another spelling of the origin too, which would have redirected here.
-        return urls.may_be_page(url) and store.site.contains(store.site.origin + url[len(urls.origin(url)) :])
+        return urls.may_be_page(url) and store.site.contains(store.site.respelled(url))
 
     def _count(self, assets: list[int], noun: str, what: str) -> str:
         example = min(map(self._store.urls.__getitem__, assets))

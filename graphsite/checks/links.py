@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from graphsite import urls
 from graphsite.plugin import INVALID_URL, Asset, Check, Finding, Relation, SitemapReference, Source
+from graphsite.store.record import REDIRECT_STATUSES
 
 if TYPE_CHECKING:
     from graphsite.graph import AssetGraph
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 _REFUSES_ROBOTS = (401, 403, 429, 999)
 #: Cloudflare puts this in place of mailto links, and a script of its own puts them back.
 _HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"
-_REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def references_to(asset: Asset) -> list[Relation]:
@@ -54,7 +54,7 @@ class UnverifiedLink(Check):
     code, severity = "unverified-link", "info"
 
     def run(self, graph: "AssetGraph") -> Iterator[Finding]:
-        doubtful = {*graph.find_assets(status=_REFUSES_ROBOTS + _REDIRECTS), *graph.find_assets(trouble=bool)}
+        doubtful = {*graph.find_assets(status=[*_REFUSES_ROBOTS, *REDIRECT_STATUSES]), *graph.find_assets(trouble=bool)}
         for asset in doubtful:
             if (why := why_unverified(graph, asset)) and (causes := references_to(asset)):
                 yield self.finding(asset.url, f"{why}. Try it in a browser.", causes)
@@ -76,7 +76,7 @@ class InvalidUrl(Check):
 class _Redirected(Check):
     def run(self, graph: "AssetGraph") -> Iterator[Finding]:
         origins = graph.site.origins
-        for asset in graph.find_assets(status=_REDIRECTS):
+        for asset in graph.find_assets(status=REDIRECT_STATUSES):
             is_ours = urls.origin(asset.url) in origins
             if is_ours and not asset.broken and (what := self.describe(asset)) and (causes := references_to(asset)):
                 yield self.finding(asset.url, f"{what} to {asset.final.url}. Link there directly.", causes)

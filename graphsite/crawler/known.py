@@ -21,9 +21,8 @@ def import_known(site: Site, files: list[FilePath]) -> None:
         site.visits_name = site.visits_name or known.metric
         ours = 0
         for url, page in known.pages.items():
-            origin = urls.origin(url)
             # Exports often hold the site under an older spelling: http, or without www.
-            if origin in origins and site.contains(url := site.origin + url[len(origin) :]):
+            if urls.origin(url) in origins and site.contains(url := site.respelled(url)):
                 ours += 1
                 first_file, line, visits = site.known.get(url) or (name, page.line, None)
                 if page.visits is not None and known.metric == site.visits_name:

@@ -69,6 +69,10 @@ class Site:
     def contains(self, url: str) -> bool:
         return url.startswith(self.prefix) or url.partition("?")[0] + "/" == self.prefix
 
+    def respelled(self, url: str) -> str:
+        """Return a URL's path and query under the site's own origin."""
+        return self.origin + url[len(urls.origin(url)) :]
+
     def move_to(self, url: str) -> None:
         """Follow the root's redirect. One that goes deeper, as / to /en/ does, does not narrow the site."""
         origin = urls.origin(url)

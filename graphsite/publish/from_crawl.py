@@ -48,9 +48,7 @@ def publish_crawl(
         raise UsageError("a sitemap needs the folder's public address: give it with --base-url")
 
     def is_wanted(url: str) -> bool:
-        is_included = not included or any(pattern.search(url) for pattern in included)
-        is_shallow = settings.max_depth is None or _level(url) <= settings.max_depth
-        return is_included and is_shallow and not any(pattern.search(url) for pattern in settings.excluded)
+        return (not included or any(pattern.search(url) for pattern in included)) and settings.admits(url)
 
     def priority(url: str) -> float:
         return round(min(1, max(0.1, base_priority + priority_increase * (_BASE_LEVEL - _level(url)))), 2)
