@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from graphsite import urls
 from graphsite.api import crawl
 from graphsite.child import Child
 from graphsite.errors import GraphsiteError, UsageError
@@ -48,13 +49,9 @@ def crawl_many(
         return [_result(future, target, file) for future, (target, file, _) in zip(futures, jobs, strict=True)]
 
 
-def _without_credentials(target: str) -> str:
-    return re.sub(r"(^|//)[^/]*@", r"\1", target, count=1)
-
-
 def _file_name(target: str) -> str:
     """A readable name, with a checksum to keep apart those that read alike."""
-    name = _without_credentials(target)
+    name = urls.without_credentials(target)
     readable = re.sub(r"[^A-Za-z0-9.]+", "-", name.partition("://")[2] or name).strip("-.")[:80]
     return f"{readable}-{zlib.crc32(os.fsencode(name)):08x}.db"
 
@@ -65,10 +62,10 @@ def _crawl_one(target: str, file: Path, options: CrawlOptions) -> bool:
 
 def _result(future: Future[bool], target: str, file: Path) -> CrawlResult:
     try:
-        return CrawlResult(_without_credentials(target), file, future.result())
+        return CrawlResult(urls.without_credentials(target), file, future.result())
     except Exception as error:
         message = str(error) if isinstance(error, GraphsiteError) else f"{type(error).__name__}: {error}"
-        return CrawlResult(_without_credentials(target), file, error=message)
+        return CrawlResult(urls.without_credentials(target), file, error=message)
 
 
 @contextmanager

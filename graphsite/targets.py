@@ -38,12 +38,12 @@ def site_for(target: FilePath, options: Options) -> Site:
     elif isinstance(target, str) and (_HAS_SCHEME.match(name) or (_HOST.match(name) and not _FILE_NAME.match(name))):
         site = _web_site(name, options)
     else:
-        name = _without_credentials(name)
+        name = urls.without_credentials(name)
         raise TargetError(f"{name}: no such file or folder (a site's address looks like https://example.com)")
     site.entries = options.entries
     for entry, url in zip(site.entries, site.entry_urls, strict=False):
         if url in (urls.INVALID, urls.OTHER_SCHEME):
-            raise UsageError(f"--entry {entry!r} is not an http(s) URL or a path")
+            raise UsageError(f"--entry {urls.without_credentials(entry)!r} is not an http(s) URL or a path")
     if options.max_depth is not None and len(urls.segments(site.prefix)) > options.max_depth:
         raise UsageError(f"--max-depth counts a path's segments, and {site.prefix} already has more")
     return site
@@ -63,7 +63,7 @@ def _web_site(name: str, options: Options) -> Site:
     text = name if _HAS_SCHEME.match(name) else "https://" + name
     url = urls.normalise(text)
     if url is None:
-        raise TargetError(f"{_without_credentials(text)} is not an http(s) URL")
+        raise TargetError(f"{urls.without_credentials(text)} is not an http(s) URL")
     if given := _CREDENTIALS.search(text):
         pair = unquote_to_bytes(given[1] if ":" in given[1] else given[1] + ":")
         options.headers.setdefault("authorization", "Basic " + base64.b64encode(pair).decode())
@@ -74,11 +74,6 @@ def _web_site(name: str, options: Options) -> Site:
     site = Site.at(_address(options.base_url or urls.origin(url)))
     site.sitemap = None if urls.path(url) == "/robots.txt" else url
     return site
-
-
-def _without_credentials(text: str) -> str:
-    """Cut up to the last @, since a password with a bare / or # in it is what makes a URL invalid."""
-    return re.sub(r"^([\w+.-]+://)?[^/@]*:.*@", r"\1", text, flags=re.S)
 
 
 def _address(base_url: str) -> str:

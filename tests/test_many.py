@@ -35,3 +35,11 @@ def test_a_header_goes_to_its_own_site_only(serve, tmp_path):
         graphsite.crawl_many([first.origin, second.origin], tmp_path, header="X-Key: s3cret")
     graphsite.crawl_many({first.origin: {"header": "X-Key: s3cret"}, second.origin: {}}, tmp_path)
     assert [{headers["X-Key"] for _, headers in site.requests} for site in (first, second)] == [{"s3cret"}, {None}]
+
+
+@pytest.mark.parametrize("password", ["s3cret", "s3/cret", "s3#cret"])
+def test_a_password_is_in_no_result_or_file_name(serve, tmp_path, password):
+    origin = serve({"/@me/": page()}).origin
+    (result,) = graphsite.crawl_many([origin.replace("//", f"//me:{password}@") + "/@me/"], tmp_path)
+    assert "cret" not in f"{result.target} {result.file.name} {result.error}"
+    assert (result.complete and result.target == origin + "/@me/") == (password == "s3cret")
