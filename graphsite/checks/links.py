@@ -39,13 +39,17 @@ def why_unverified(graph: "AssetGraph", asset: Asset) -> str | None:
     return asset.failure if final.status in _REFUSES_ROBOTS or final.trouble == "timeout" else None
 
 
+def is_broken(graph: "AssetGraph", asset: Asset) -> bool:
+    """Tell whether a link to an asset fails a visitor. Another site's refusal to answer a robot does not."""
+    return asset.broken and urls.path(asset.url) != _HIDDEN_EMAIL and not why_unverified(graph, asset)
+
+
 class BrokenLink(Check):
     code, severity = "broken-link", "error"
 
     def run(self, graph: "AssetGraph") -> Iterator[Finding]:
         for asset in graph.find_assets(broken=True):
-            is_real = urls.path(asset.url) != _HIDDEN_EMAIL
-            if is_real and not why_unverified(graph, asset) and (causes := references_to(asset)):
+            if is_broken(graph, asset) and (causes := references_to(asset)):
                 where = "" if asset.final == asset else f" at {asset.final.url}"
                 yield self.finding(asset.url, f"{asset.failure}{where}. Correct or remove the link.", causes)
 

@@ -164,3 +164,8 @@ def test_an_ignored_path_is_the_sites_own(serve):
     server.routes["/"] = page("/blog/a", other.origin + "/blog/a")
     report = graphsite.audit(graphsite.crawl(server.origin, external=True), only="broken-link", ignore="/blog/*")
     assert [finding.url for finding in report.findings] == [other.origin + "/blog/a"]
+
+
+@pytest.mark.parametrize(("href", "pages"), [("/gone", "1 page"), ("/cdn-cgi/l/email-protection#5c3d", "0 pages")])
+def test_the_map_marks_what_the_check_calls_broken(folder, href, pages):
+    assert f"{pages} with broken links" in graphsite.crawl(folder({"index.html": page(href)})).draw().svg

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from graphsite.checks.links import is_broken
 from graphsite.graph import AssetGraph
 from graphsite.model.asset import Asset
 from graphsite.model.relation import Relation
 from graphsite.reports.drawing import canvas as c
 from graphsite.reports.drawing.canvas import BOX_HEIGHT, BOX_PITCH, MARGIN, Canvas
-from graphsite.reports.drawing.outline import is_broken
 from graphsite.reports.labels import label
 from graphsite.reports.text import plural
 

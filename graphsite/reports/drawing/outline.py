@@ -4,17 +4,11 @@ from graphsite import query, urls
 from graphsite.analysis.orphans import islands_of, orphans_of
 from graphsite.analysis.reach import Links, Reach
 from graphsite.analysis.twins import main_pages, twin_groups
-from graphsite.checks.links import why_unverified
+from graphsite.checks.links import is_broken
 from graphsite.errors import UsageError
 from graphsite.graph import AssetGraph
-from graphsite.model.asset import Asset
 from graphsite.reports.labels import label, site_name
 from graphsite.reports.text import plural
-
-
-def is_broken(graph: AssetGraph, asset: Asset) -> bool:
-    """As the broken-link check has it: another site's refusal to answer a robot is not a fault."""
-    return asset.broken and not why_unverified(graph, asset)
 
 
 def clicks(first: int, last: int) -> str:
