@@ -40,7 +40,7 @@ class SitemapEntry:
 
 def quoted(reference: str) -> str:
     """Name an entry in a message: on one line, and without any password."""
-    return repr(re.sub(r"(?<=//)[^/]*@", "", reference)[:200])
+    return repr((urls.without_credentials(reference) if "//" in reference else reference)[:200])
 
 
 def folder_url(base_url: str) -> str:

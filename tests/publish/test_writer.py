@@ -231,3 +231,8 @@ def test_ultimate_sitemap_parser_follows_a_gzipped_index(service, tmp_path, kind
 def test_importing_it_does_not_import_requests():
     code = "import sys, graphsite.publish; print('requests' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_password_that_makes_a_url_invalid_is_not_repeated(tmp_path):
+    with pytest.raises(PublishError, match=r"'https://example\.com/a'"):
+        write_sitemaps([SitemapEntry("https://me:s3/cret@example.com/a")], xml_file=tmp_path / "sitemap")
