@@ -5,14 +5,17 @@ A manual has hundreds of thousands of such links, so this reads the store's colu
 
 import re
 from collections import defaultdict
-from itertools import compress
+from itertools import compress, repeat
+from operator import contains
 from urllib.parse import unquote
 
 from graphsite.base import urls
+from graphsite.store.details import OWN
 from graphsite.store.store import Store
 
 #: The script of a source listing shows #85-91 or #L85-L91 as a range of numbered lines.
 _LINE_RANGE = re.compile(r"(L?)([0-9]+)-L?([0-9]+)")
+_IDS = OWN + "fragments"
 
 
 def missing_fragments(store: Store) -> dict[str, list[int]]:
@@ -21,15 +24,19 @@ def missing_fragments(store: Store) -> dict[str, list[int]]:
     missing: dict[int, set[str]] = defaultdict(set)
 
     def look_up(target: int, fragments: set[str]) -> None:
-        if absent := _absent(store, target, fragments):
+        # Nearly all name an id of the very page that they link to.
+        fragments.difference_update(store.unpack(store.records[target].details)[_IDS] or (), [""])
+        if fragments and (absent := _absent(store, target, fragments)):
             missing[target] |= absent
 
     linking = [asset for asset, record in enumerate(store.records) if record.has_fragments and record.stop]
     for asset in linking:
         record = store.records[asset]
-        for row, href in enumerate(store.unpack(record.details)["href"], record.start):
-            if "#" in href:
-                wanted[store.targets[row]].add(href.partition("#")[2])
+        hrefs = store.unpack(record.details)["href"]
+        has_fragment = list(map(contains, hrefs, repeat("#")))
+        targets = compress(store.targets[record.start : record.stop], has_fragment)
+        for target, href in zip(targets, compress(hrefs, has_fragment), strict=True):
+            wanted[target].add(href.partition("#")[2])
         if own := wanted.pop(asset, None):  # most are to the page itself, and need not be kept
             look_up(asset, own)
     for target, fragments in wanted.items():
@@ -44,8 +51,9 @@ def _links_to_missing(store: Store, linking: list[int], missing: dict[int, set[s
         targets = store.targets[record.start : record.stop]
         if missing.keys().isdisjoint(targets):
             continue
+        hrefs = store.unpack(record.details)["href"]
         for row in compress(record.rows, map(missing.__contains__, targets)):
-            target, fragment = store.targets[row], store.relation_fact(row, "href").partition("#")[2]
+            target, fragment = store.targets[row], hrefs[row - record.start].partition("#")[2]
             if fragment in missing[target] and navigates[store.kinds[row]]:
                 broken[f"{store.urls[target]}#{urls.fragment_of('#' + fragment)}"].append(row)
     return broken

@@ -27,8 +27,10 @@ class Group:
 def groups_of(graph: SiteGraph, findings: Iterable[Finding]) -> list[Group]:
     """Return the groups of three or more, by severity, then visits, then size. A finding is in one at most."""
     by_cause: dict[str | None, list[Finding]] = defaultdict(list)
+    checks = graph.checks
+    about_spelling = {code for code, check in checks.items() if check.concerns_spelling}
     for finding in findings:
-        by_cause[_cause(graph, finding)].append(finding)
+        by_cause[_cause(graph, finding) if finding.code in about_spelling else None].append(finding)
     groups, by_pattern = [], defaultdict(list)
     for cause, members in by_cause.items():
         if cause and len(members) >= _LEAST:
@@ -41,7 +43,7 @@ def groups_of(graph: SiteGraph, findings: Iterable[Finding]) -> list[Group]:
                 by_pattern[finding.code, finding.severity, pattern].append(finding)
     for (code, _, pattern), members in by_pattern.items():
         if len(members) >= _LEAST:
-            check, first = graph.checks.get(code), members[0].message
+            check, first = checks.get(code), members[0].message
             is_shared = all(member.message == first for member in members)
             groups.append(_group(members, pattern, first if is_shared or not check or not check.why else check.why))
     return sorted(
@@ -71,8 +73,7 @@ def _group(members: list[Finding], pattern: str | None, message: str) -> Group:
 
 
 def _cause(graph: SiteGraph, finding: Finding) -> str | None:
-    check = graph.checks.get(finding.code)
-    asset = graph.get(finding.url) if check and check.concerns_spelling else None
+    asset = graph.get(finding.url)
     if asset is None:
         return None
     other = asset.final.url if asset.redirects else asset.raw("canonical")

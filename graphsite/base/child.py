@@ -4,7 +4,6 @@ multiprocessing would either fork, which is unsafe beside threads, or import the
 and loky's, also take about nine times this process's CPU time for each call.
 """
 
-import gc
 import os
 import pickle
 import select
@@ -12,15 +11,18 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib import import_module
 from io import BufferedWriter, FileIO
 from typing import Any, TypeVar, cast
 
+from graphsite.base.garbage import tune_own_process
+
 T = TypeVar("T")
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from graphsite.base.child import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from graphsite.base.child import serve; serve()"
 _LENGTH_BYTES = 8
 _SMALLEST_PIPE, _LARGEST_PIPE = 16 * 1024, 1 << 20
 
@@ -32,10 +34,10 @@ class ChildError(Exception):
 class Child:
     """Calls are answered in order. More than one may be sent ahead, up to `pipe_bytes` in all."""
 
-    def __init__(self) -> None:
+    def __init__(self, imports: Iterable[str] = ()) -> None:
         # In a session of its own, so that Ctrl-C reaches the parent alone.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, *map(os.path.abspath, sys.path)],
+            [sys.executable, "-P", "-c", _START, " ".join(imports), *map(os.path.abspath, sys.path)],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -98,13 +100,41 @@ class Child:
                 pipe.close()
 
 
+def spare_cores() -> int:
+    """Return how many children could work beside this process."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    can_start = os.name == "posix" and bool(sys.executable) and not getattr(sys, "frozen", False)
+    return cores - 1 if can_start else 0
+
+
+_started_ahead: list[Child] = []
+
+
+@contextmanager
+def one_started_ahead(*modules: str) -> Iterator[None]:
+    """Have a child import these modules while this process imports its own, for `take_child` to hand out."""
+    with suppress(OSError):
+        _started_ahead.extend([Child(modules)] if spare_cores() else [])
+    try:
+        yield
+    finally:
+        while _started_ahead:
+            _started_ahead.pop().close()
+
+
+def take_child() -> Child:
+    return _started_ahead.pop() if _started_ahead else Child()
+
+
 def serve() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr
-    gc.set_threshold(100_000, 20, 100)
+    tune_own_process()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, KeyboardInterrupt):
         signal.signal(signal.SIGTERM, _interrupt_once)
         if hasattr(select, "poll"):
             threading.Thread(target=_stop_with_parent, daemon=True).start()
+        for module in sys.argv[1].split():
+            import_module(module)
         while True:
             message = pickle.dumps(_answer(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
             output.write(len(message).to_bytes(_LENGTH_BYTES) + message)

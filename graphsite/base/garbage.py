@@ -1,8 +1,15 @@
-"""Pauses Python's garbage collector while a large structure is built."""
+"""Spares a process the cost of looking for garbage, and of handing back memory that it soon needs again."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def tune_own_process() -> None:
+    """Only for a process of graphsite's own, never a caller's."""
+    gc.set_threshold(100_000, 20, 100)  # a graph is millions of objects that are never garbage
+    # glibc keeps freed memory up to twice the largest block that it has freed. Else each large page faults it in anew.
+    bytes(8 << 20)
 
 
 @contextmanager

@@ -17,6 +17,8 @@ _WEB = ("http://", "https://")
 _SCHEME = re.compile(r"[\x00-\x20]*([a-zA-Z][a-zA-Z0-9+.-]*):")
 # A path and query that the WHATWG parser would leave as they are.
 _is_plain_path = re.compile(r"(?:/(?![.%])[\w~!$&()*+,;=:@.%-]*)+(?:\?[\w~!$&()*+,;=:@.%/?-]*)?", re.A).fullmatch
+# The same, below a folder that is some steps up.
+_plain_relative = re.compile(r"((?:\.\./)*+)(\w[\w.-]*+(?:/\w[\w.-]*+)*+/?)", re.A).fullmatch
 _is_plain_fragment = re.compile(r"[\w.:/-]*", re.A).fullmatch
 _ignores_directory = re.compile(r"/|https?://").match
 _needs_only_directory = re.compile(r"[^?:\x00-\x20][^:]*").fullmatch
@@ -94,8 +96,8 @@ def normalise(url: str) -> str | None:
 
 def resolve_all(base: str, hrefs: Sequence[str]) -> list[str]:
     """`resolve` each href. Most links repeat those of neighbouring pages, so answers are remembered."""
-    site = origin(base)
-    anywhere, nearby = _memo(site), _memo(directory(base))
+    site, folder = origin(base), directory(base)
+    anywhere, nearby, folders = _memo(site), _memo(folder), folder[:-1].split("/")
     if len(anywhere) + len(nearby) > _MEMO_SIZE:
         _memo.cache_clear()
     remember = len(hrefs) < _MEMO_SIZE // 10  # a sitemap's entries do not repeat
@@ -104,26 +106,29 @@ def resolve_all(base: str, hrefs: Sequence[str]) -> list[str]:
     if is_absolute and all(map(_is_plain_path, hrefs, repeat(path_start))):
         return list(hrefs)
 
-    def first_time(href: str) -> str:
-        if href.startswith(prefix) and _is_plain_path(href, path_start):
-            url = href
-        elif _is_plain_path(href) and not href.startswith("//"):
-            url = site + href
+    def first_time(head: str, href: str) -> str:
+        if head.startswith(prefix) and _is_plain_path(head, path_start):
+            url = head
+        elif _is_plain_path(head) and not head.startswith("//"):
+            url = site + head
+        elif (relative := _plain_relative(head)) and (kept := len(folders) - relative.end(1) // 3) > 2:
+            url = "/".join(folders[:kept]) + "/" + relative[2]
         else:
-            url = resolve(base, href + "#" if href[-1] <= " " else href)
-        if remember:
-            if _ignores_directory(href):
-                anywhere[href] = url
-            elif _needs_only_directory(href):
-                nearby[href] = url
+            url = resolve(base, href)
+        # Only the end of a whole href is trimmed: a space before "#" is part of the URL.
+        if remember and head[-1] > " ":
+            if _ignores_directory(head):
+                anywhere[head] = url
+            elif _needs_only_directory(head):
+                nearby[head] = url
         return url
 
-    # Only the end of a whole href is trimmed: a space before "#" is part of the URL.
-    heads = [href.partition("#")[0] if "#" in href else href.rstrip(_C0_OR_SPACE) for href in hrefs]
-    return [(anywhere.get(head) or nearby.get(head) or first_time(head)) if head else base for head in heads]
-
-
-_C0_OR_SPACE = "".join(map(chr, range(0x21)))
+    absolute, near = anywhere.get, nearby.get
+    return [
+        absolute(href)
+        or (near(head) or absolute(head) or first_time(head, href) if (head := href.partition("#")[0]) else base)
+        for href in hrefs
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -209,10 +214,14 @@ def readable(url: str) -> str:
     return unquote(url[url.index("/", 8) :])
 
 
-def own_addresses(url: str) -> list[str]:
-    """Return the ways in which a page may repeat its own address in its text, longest first."""
-    target, name = url[url.index("/", 8) :], "".join(segments(url)[-1:])
-    spellings = [url, target, path(url)]
+def own_addresses(url: str, text: str) -> list[str]:
+    """Return the ways in which this text of a page may repeat the page's address, longest first."""
+    target = url[url.index("/", 8) :]
+    own_path = target.partition("?")[0]
+    name = own_path.rstrip("/").rpartition("/")[2]
+    if target == own_path and "%" not in url and "=" not in url and name.rpartition("-")[2] not in text:
+        return []  # each spelling would hold that last word
+    spellings = [url, target, own_path]
     if "=" in target and len(value := target.rpartition("=")[2]) > 2 and not value.isdigit():
         name = value
         spellings.append(name)
@@ -220,4 +229,4 @@ def own_addresses(url: str) -> list[str]:
         spellings += name, name.replace("-", " ")
     if "%" in url:
         spellings += map(unquote, spellings[:])
-    return sorted(filter(lambda spelling: len(spelling) > 1, dict.fromkeys(spellings)), key=len, reverse=True)
+    return sorted((spelling for spelling in dict.fromkeys(spellings) if spelling[1:]), key=len, reverse=True)

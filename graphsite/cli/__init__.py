@@ -1,12 +1,12 @@
 """The command line. Each command parses its arguments and makes a library call."""
 
-import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
+from graphsite.base.garbage import tune_own_process
 from graphsite.cli.arguments import INTERRUPTED, parse
 from graphsite.errors import GraphsiteError
 
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> None:
     """Run the command line and exit."""
     _prepare_streams()
-    gc.set_threshold(100_000, 20, 100)  # a graph is millions of objects that are never garbage
+    tune_own_process()
     was_terminated = False
 
     def interrupt(*_: object) -> None:
@@ -44,9 +44,19 @@ def run() -> None:
             raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, interrupt)
-    status = _run_and_flush()
+    with _reader_at_hand():
+        status = _run_and_flush()
     # All is written, and freeing the graph object by object would take seconds.
     os._exit(_TERMINATED if was_terminated and status == INTERRUPTED else status)
+
+
+def _reader_at_hand() -> AbstractContextManager[None]:
+    """A reader process takes as long to start as this one, which is much of a small site's audit."""
+    if sys.argv[1:2] not in (["audit"], ["orphans"], ["crawl"]):
+        return nullcontext()
+    from graphsite.base.child import one_started_ahead
+
+    return one_started_ahead("graphsite.crawler.readers", "graphsite.plugins.html.document")
 
 
 def _prepare_streams() -> None:

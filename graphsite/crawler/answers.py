@@ -46,7 +46,7 @@ def title_of(url: str, facts: dict[str, Any]) -> str:
     """Return a page's title, less its own address, unless that is all of it."""
     title: str = facts.get("title", "")
     if "/" in title or "=" in url or "-" in url:
-        for spelling in urls.own_addresses(url):
+        for spelling in urls.own_addresses(url, title):
             if title == spelling and "/" in spelling:
                 break
             title = title.replace(spelling, "")

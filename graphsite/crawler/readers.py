@@ -1,13 +1,11 @@
 """Reads responses on the other cores, while this one goes on fetching."""
 
-import os
 import pickle
-import sys
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from graphsite.base.child import Child, ChildError
+from graphsite.base.child import ChildError, spare_cores, take_child
 from graphsite.crawler.reading import Reading, Unread, read
 from graphsite.model.asset import Asset
 from graphsite.model.extractor import Extractor
@@ -26,7 +24,7 @@ _PIPE_SLACK = 8192
 
 class _ReaderProcess:
     def __init__(self, first: Unread, extractors: bytes) -> None:
-        self.child, self.is_ready = Child(), False
+        self.child, self.is_ready = take_child(), False
         self.child.send(_warm_up, first.type, extractors)
         self.backlog: deque[tuple[Any, Unread, int]] = deque()
         self.backlog_bytes = 0
@@ -42,9 +40,7 @@ class Readers:
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        can_start = os.name == "posix" and bool(sys.executable) and not getattr(sys, "frozen", False)
-        self._most = min(cores - 1, _MOST_CHILDREN) if can_start else 0
+        self._most = min(spare_cores(), _MOST_CHILDREN)
         self._readers: list[_ReaderProcess] = []
         self.pending = 0
 

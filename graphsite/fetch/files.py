@@ -12,7 +12,8 @@ from graphsite.model.response import Response
 from graphsite.model.trouble import FetchError, Trouble
 
 _PAGE_ENDINGS = (".html", ".htm", ".xhtml")
-_CHUNK = 1 << 20
+#: A larger read would have the system map and unmap memory for it, which costs more than most files do.
+_CHUNK = 120 * 1024
 # What a WHATWG parser leaves unescaped in a path, so that a file's URL is the one that links to it have.
 _PATH_SAFE = "/!$&'()*+,;=:@[]|"
 _TYPES = {
@@ -31,6 +32,7 @@ class Folder:
     def __init__(self, path: str, named_file: str | None = None) -> None:
         """`named_file` is one that the user gave by name, and so is read wherever it leads."""
         self.path, self._named_file = path, named_file
+        self._prefix = os.path.join(path, "")
         self._listings: dict[str, dict[str, bool]] = {}
         self._spellings: dict[str, dict[str, str]] = {}
         #: The files and directories that are symlinks, or lie under one.
@@ -42,7 +44,7 @@ class Folder:
         if listing is None:
             listing, is_linked = {}, directory[:-1] in self._linked
             try:
-                with os.scandir(os.path.join(self.path, directory)) as entries:
+                with os.scandir(self._prefix + directory) as entries:
                     for entry in entries:
                         if (is_directory := _kind(entry)) is not None:
                             listing[entry.name] = is_directory
@@ -86,7 +88,7 @@ class Folder:
 
     def pages(self, directory: str = "", ancestors: frozenset[str] = frozenset()) -> Iterator[str]:
         """Yield every HTML file, outside hidden directories and symlink loops."""
-        real = os.path.realpath(os.path.join(self.path, directory))
+        real = os.path.realpath(self._prefix + directory)
         if real in ancestors:
             return
         for name, is_directory in sorted(self._listing(directory).items()):
@@ -97,9 +99,12 @@ class Folder:
             elif name.lower().endswith(_PAGE_ENDINGS):
                 yield directory + name
 
+    def stat(self, file: str) -> os.stat_result:
+        return os.stat(self._prefix + file)
+
     def chunks(self, file: str) -> Iterator[bytes]:
         try:
-            with open(os.path.join(self.path, file), "rb", buffering=0) as stream:
+            with open(self._prefix + file, "rb", buffering=0) as stream:
                 while chunk := stream.read(_CHUNK):
                     yield chunk
         except OSError as error:
@@ -127,7 +132,7 @@ class Folder:
 
     def settings_text(self, file: str) -> str:
         """Return the text of a host's file, in the folder or above it; nothing if there is none."""
-        path = os.path.join(self.path, file)
+        path = self._prefix + file
         if not os.path.isfile(path):
             return ""
         if (real := self._path_outside(file)) and not _stands_for(file, real):
@@ -139,7 +144,7 @@ class Folder:
         return text
 
     def _path_outside(self, file: str) -> str | None:
-        real = os.path.realpath(os.path.join(self.path, file))
+        real = os.path.realpath(self._prefix + file)
         return None if real.startswith(os.path.join(os.path.realpath(self.path), "")) else real
 
     def forget(self) -> None:

@@ -72,7 +72,7 @@ class FolderFetcher:
 
     def _serve(self, url: str, file: str, from_rules: dict[str, str], conditions: Mapping[str, str]) -> Response:
         try:
-            facts = os.stat(os.path.join(self._folder.path, file))
+            facts = self._folder.stat(file)
         except OSError:
             return Response(url, status=404)
         # No Last-Modified: a built file's time is that of the build, not of its content.

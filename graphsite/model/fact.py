@@ -32,6 +32,11 @@ class Fact(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
+    @property
+    def stored_names(self) -> tuple[str, ...]:
+        """The stored values that it is worked out from."""
+        return (self._name,)
+
     @overload
     def __get__(self, view: None, owner: type) -> Self: ...
     @overload

@@ -16,6 +16,8 @@ from graphsite.model.selection import Assets
 class _Noindex(Fact[bool]):
     """The date may pass while a page stays the same, and so is not read again."""
 
+    stored_names = ("noindex", "unavailable_after")
+
     def __get__(self, view: Any, owner: type) -> Any:
         value = super().__get__(view, owner)
         if value is False and (until := view.unavailable_after):

@@ -1,10 +1,9 @@
 """One answer from a site, whose body is downloaded only as far as someone looks at it."""
 
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from io import SEEK_END, BytesIO
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -35,11 +34,8 @@ class Response:
         self.status = status
         #: Names are in lower case; the values of a repeated header are joined with a newline.
         self.headers = headers or {}
-        label = self.headers.get("content-type", "").rpartition("\n")[2]
-        self.content_type: str = sys.intern(_MEDIA_TYPE.findall(label)[0].strip().lower())
-        charset = _CHARSET.search(label)
-        #: The header's charset, if it is one that browsers know.
-        self.charset = charset[1] if charset and webencodings.lookup(charset[1]) else None
+        #: The media type in lower case; and the header's charset, if it is one that browsers know.
+        self.content_type, self.charset = _type_and_charset(self.headers.get("content-type", ""))
         #: The names of the incoming relation types that bear on what this asset is.
         self.incoming_types: frozenset[str] = frozenset()
         #: The crawler's robots.txt token, in lower case.
@@ -52,8 +48,7 @@ class Response:
         self.failure: FetchError | None = None
         self.max_bytes = limits.BODY_BYTES
         self._chunks: Iterator[bytes] | None = iter([body] if isinstance(body, bytes) else body)
-        self._buffer = BytesIO()
-        self._unpacked = False
+        self._data = b""
         self._opening: str | None = None
         self._parsed: dict[object, Any] = {}
 
@@ -63,17 +58,19 @@ class Response:
 
     def peek(self, size: int = 1024) -> bytes:
         """Return the first bytes, without downloading the rest."""
-        self._fill(size)
-        return self._buffer.getvalue()[:size]  # getvalue shares the bytes, where getbuffer would copy them
+        if self._chunks and len(self._data) < size:
+            self._fill(size)
+        return self._data[:size]
 
     @property
     def body(self) -> bytes:
-        self._fill(self.max_bytes + 1)
-        if self._buffer.tell() > self.max_bytes:
+        if self._chunks:
+            self._fill(self.max_bytes + 1)
+        if len(self._data) > self.max_bytes:
             message = f"larger than the limit of {self.max_bytes // limits.MIB} MB"
             self.failure = FetchError(Trouble.TOO_LARGE, message)
-            self._chunks, self._buffer = None, BytesIO()
-        return self._buffer.getvalue()
+            self._chunks, self._data = None, b""
+        return self._data
 
     @property
     def text(self) -> str:
@@ -104,36 +101,37 @@ class Response:
         return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", value.strip(" \t"))
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {
-            "_buffer": self.body,
-            "_parsed": {},
-            "cookies": (),
-        }  # an unpickled BytesIO would hold a second copy
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _buffer=BytesIO(state["_buffer"]))
-        self._buffer.seek(0, SEEK_END)
+        return {**vars(self), "_data": self.body, "_chunks": None, "_parsed": {}, "cookies": ()}
 
     def _fill(self, size: int) -> None:
-        if self._chunks is None:
-            return
-        if not self._unpacked:
-            self._unpacked = True
-            for _ in range(_GZIP_LAYERS):
-                self._pull(len(_GZIP))
-                if self._buffer.getvalue().startswith(_GZIP):
-                    self._chunks = _gunzip(chain([self._buffer.getvalue()], self._chunks or ()))
-                    self._buffer = BytesIO()
-        self._pull(size)
+        for _ in range(0 if self._data else _GZIP_LAYERS):
+            self._pull(len(_GZIP))
+            if not self._data.startswith(_GZIP):
+                break
+            self._chunks, self._data = _gunzip(chain([self._data], self._chunks or ())), b""
+        if len(self._data) < size:
+            self._pull(size)
 
     def _pull(self, size: int) -> None:
+        parts, length = [self._data] if self._data else [], len(self._data)
         try:
-            while self._chunks and self._buffer.tell() < size:
-                self._buffer.write(next(self._chunks))
-        except StopIteration:
-            self._chunks = None
+            for chunk in self._chunks or ():
+                parts.append(chunk)
+                if (length := length + len(chunk)) >= size:
+                    break
+            else:
+                self._chunks = None
         except FetchError as failure:
             self._chunks, self.failure = None, self.failure or failure
+        self._data = b"".join(parts)
+
+
+@lru_cache(maxsize=256)
+def _type_and_charset(header: str) -> tuple[str, str | None]:
+    label = header.rpartition("\n")[2]
+    charset = _CHARSET.search(label)
+    media_type = _MEDIA_TYPE.findall(label)[0].strip().lower()
+    return media_type, charset[1] if charset and webencodings.lookup(charset[1]) else None
 
 
 def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -20,7 +20,6 @@ from graphsite.plugin import (
     urls,
 )
 from graphsite.plugins.basic import Xml, root_element
-from graphsite.plugins.xml_repair import repair
 
 _MARKS = re.compile(
     rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<(/?)(?:[\w.-]+:)?(item|entry|rss|feed|RDF|link)(?:[\s/][^<>]*+)?>", re.S
@@ -54,6 +53,8 @@ class _Feed(Xml):
     @classmethod
     def read(cls, response: Response) -> Iterator[Part]:
         import feedparser
+
+        from graphsite.plugins.xml_repair import repair
 
         document, lines, is_whole = _whole_entries(repair(response))
         if not is_whole:

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import compress
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,7 @@ from graphsite.base import urls
 from graphsite.base.options import check_name
 from graphsite.errors import UsageError
 from graphsite.model.asset import ASSET_TRAITS, Asset
-from graphsite.model.fact import Fact, facts_of
+from graphsite.model.fact import Fact
 from graphsite.model.relation import RELATION_TRAITS, Relation
 from graphsite.store.store import Store
 
@@ -48,9 +48,21 @@ def find_assets(store: Store, query: Query) -> Sequence[int]:
         elif field == "url":
             found = [asset for asset in found if test(store.urls[asset])]
         else:
-            owners = {name for name, kind in store.registry.asset_types.items() if hasattr(kind, field)}
+            kinds = store.registry.asset_types.items()
+            owners = {name: getattr(kind, field) for name, kind in kinds if hasattr(kind, field)}
+            if query[field] is True or query[field] is bool:
+                found = _storing(store, found, owners.values())
             found = [a for a in found if records[a].type in owners and test(getattr(store.asset(a), field))]
     return sorted(found, key=store.urls.__getitem__) if query else store.in_url_order
+
+
+def _storing(store: Store, assets: Iterable[int], members: Collection[object]) -> Iterable[int]:
+    """Leave out the assets for which a fact cannot be true, since nothing is stored for it."""
+    facts = [member for member in members if isinstance(member, Fact) and not member.default]
+    if len(facts) < len(members):
+        return assets
+    mentions = re.compile("|".join({f'"{name}"' for fact in facts for name in fact.stored_names})).search
+    return [asset for asset in assets if mentions(store.records[asset].facts or "")]
 
 
 def find_relations(store: Store, query: Query) -> Sequence[int]:
@@ -109,17 +121,18 @@ def _tests(store: Store, base: type[Asset] | type[Relation], query: Query) -> di
         raise UsageError(f"a query is a dict of fields and values, not {query!r}")
     registry = store.registry
     types: Mapping[str, type] = registry.asset_types if base is Asset else registry.relation_types
-    fields = {*(ASSET_TRAITS if base is Asset else RELATION_TRAITS)}.union(*map(_fields, types.values()))
+    fields = _fields(ASSET_TRAITS if base is Asset else RELATION_TRAITS, *types.values())
     tests = {}
     for field, wanted in query.items():
-        check_name(f"{base.__name__.lower()} field", field, sorted(fields))
+        check_name(f"{base.__name__.lower()} field", field, fields)
         tests[field] = _test(store, field, wanted, types)
     return tests
 
 
-def _fields(kind: type) -> list[str]:
-    members = (item for base in kind.__mro__ for item in vars(base).items())
-    return [name for name, member in members if isinstance(member, property | Fact)] + list(facts_of(kind))
+@lru_cache(maxsize=16)
+def _fields(traits: tuple[str, ...], *kinds: type) -> list[str]:
+    members = (item for base in {base for kind in kinds for base in kind.__mro__} for item in vars(base).items())
+    return sorted({*traits, *(name for name, member in members if isinstance(member, property | Fact))})
 
 
 def _test(store: Store, field: str, wanted: Any, types: Mapping[str, type]) -> Test:

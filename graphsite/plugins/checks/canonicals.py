@@ -10,11 +10,19 @@ from graphsite.plugins.html.relations import HtmlAlternate, HtmlCanonical
 from graphsite.plugins.html.resources import Document
 
 
-def names_other_canonical(asset: Asset) -> bool:
+def _names_other_canonical(asset: Asset) -> bool:
     canonical = asset.raw("canonical")
     if not canonical or canonical == asset.url:
         return False
     return urls.with_upper_case_escapes(canonical) != urls.with_upper_case_escapes(asset.url)
+
+
+def _naming_others(graph: Graph) -> list[Asset]:
+    return [asset for asset in graph if (canonical := asset.raw("canonical")) and canonical != asset.url]
+
+
+def naming_other_canonicals(graph: Graph) -> list[Asset]:
+    return list(filter(_names_other_canonical, graph.derived(_naming_others)))
 
 
 class BadCanonical(Check):
@@ -24,8 +32,9 @@ class BadCanonical(Check):
     why = "Search engines disregard a canonical that cannot be indexed, and canonicals that disagree."
 
     def run(self, graph: Graph) -> Iterator[Finding]:
-        for page in (*graph.pages, *graph.find_assets(type=Document)):
-            if message := _describe(graph, page):
+        for page in dict.fromkeys([*graph.derived(_naming_others), *graph.find_assets(problems=bool)]):
+            is_judged = isinstance(page, Document) or (page.is_page and page.status == 200 and page.twins[0] == page)
+            if is_judged and (message := _describe(graph, page)):
                 causes = (link for link in page.outgoing if isinstance(link, HtmlCanonical))
                 yield self.finding(page.url, message, causes)
 
@@ -48,7 +57,7 @@ def _fault(page: Asset, canonical: Asset) -> str | None:
         return f"redirects to {onward.url}"
     if getattr(canonical, "noindex", False) and not page.noindex:
         return "is noindex"
-    return f"points on to {canonical.raw('canonical')}" if names_other_canonical(canonical) else None
+    return f"points on to {canonical.raw('canonical')}" if _names_other_canonical(canonical) else None
 
 
 class HreflangInvalid(Check):

@@ -100,7 +100,7 @@ def _written(text: PageText, first: int, stop: int) -> str:
 
 def _is_long(text: PageText, word: int) -> bool:
     written = _written(text, word, word + 1)
-    if UNSPACED.match(written):
+    if re.match(UNSPACED, written):
         return not _HIRAGANA.match(written)
     return len(written) >= _SHORTEST_WORD or (len(written) > 1 and (written.isupper() or bool(_HANGUL.match(written))))
 

@@ -8,8 +8,9 @@ _IDEOGRAPHIC = "\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66
 #: Thai, Lao, Myanmar and Khmer, in which it averages about four.
 _UNSPACED_ALPHABETS = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
 
-UNSPACED = re.compile(f"[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]")
-_LETTERS_IN_A_WORD = ((re.compile(f"[{_IDEOGRAPHIC}]+"), 2), (re.compile(f"[{_UNSPACED_ALPHABETS}]+"), 4))
+# Not compiled here: that is slow, and every audit imports this.
+UNSPACED = f"[{_IDEOGRAPHIC}{_UNSPACED_ALPHABETS}]"
+_LETTERS_IN_A_WORD = ((f"[{_IDEOGRAPHIC}]+", 2), (f"[{_UNSPACED_ALPHABETS}]+", 4))
 #: In UTF-8, every character of those scripts starts with one of these bytes, which are quick to look for.
 _UNSPACED_LEAD_BYTES = b"\xe0\xe1\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef"
 #: Counting where a space meets a letter is several times quicker than splitting.
@@ -21,8 +22,8 @@ def count_words(text: str) -> int:
     words, data = 0, text.replace("\xa0", " ").encode(errors="replace")
     if any(byte in data for byte in _UNSPACED_LEAD_BYTES):
         for pattern, letters in _LETTERS_IN_A_WORD:
-            words += sum(-(-len(run) // letters) for run in pattern.findall(text))
-            text = pattern.sub(" ", text)
+            words += sum(-(-len(run) // letters) for run in re.findall(pattern, text))
+            text = re.sub(pattern, " ", text)
         return words + sum(any(map(str.isalnum, word)) for word in text.split())
     return (b" " + data).translate(_SPACE_OR_LETTER).count(b" a")
 

@@ -1,5 +1,6 @@
 """A text's words as arrays of hashes, in any script. Strings for each word would take several times as long."""
 
+import re
 import unicodedata
 from functools import cache
 from typing import NamedTuple
@@ -96,7 +97,7 @@ def _values(codes: NDArray[np.uint32]) -> Hashes:
 def _value_of(character: str) -> int:
     if unicodedata.category(character)[0] not in "LMN" and character != "_":
         return 0
-    if UNSPACED.match(character):
+    if re.match(UNSPACED, character):
         return _scrambled(character) | int(_STANDS_ALONE)
     plain = unicodedata.normalize("NFKD", character.casefold())
     return _scrambled(plain[0] if plain[0].isascii() else character.casefold())

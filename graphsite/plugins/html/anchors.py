@@ -1,6 +1,7 @@
 """A page's anchors."""
 
 from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import turbohtml
@@ -19,22 +20,27 @@ _METHOD_ATTRIBUTES = tuple(
 _HAS_METHOD = ", ".join(f"a[{name}]" for name in _METHOD_ATTRIBUTES)
 #: Links to the next page, or to a translation, lead somewhere else on every page, so no repetition gives them away.
 _STEPS = "a:is([accesskey], [rel=prev], [rel=next], [rel=up], [hreflang][rel=alternate])"
-_HEADLINES = ('h2 a[href]:not([href^="#"])', 'h3 a[href]:not([href^="#"])')
+_LEADS_AWAY = 'a[href]:not([href^="#"])'
+
+_text_of, _line_of = attrgetter("text"), attrgetter("source_line")
 
 
 def anchors_of(document: turbohtml.Document) -> Links:
     """Anchors are most of any page's links, so they are gathered a column at a time."""
     anchors = document.select("a")
-    hrefs: list[Any] = [anchor.attr("href") for anchor in anchors]
+    hrefs: list[Any] = list(map(Element.attr, anchors, repeat("href")))
     if None in hrefs:
         pairs = [(a, a.attr("xlink:href") if href is None else href) for a, href in zip(anchors, hrefs, strict=True)]
         anchors = [anchor for anchor, href in pairs if href is not None]
         hrefs = [href for _, href in pairs if href is not None]
-    texts = [anchor.text.strip() or _label(anchor) for anchor in anchors]
-    # The parser reopens an unclosed anchor in each following block, and gives those copies no line.
-    lines = [anchor.source_line or _line_near(anchor) for anchor in anchors]
+    texts = list(map(str.strip, map(_text_of, anchors)))
+    if not all(texts):
+        texts = [text or _label(anchor) for text, anchor in zip(texts, anchors, strict=True)]
+    lines = list(map(_line_of, anchors))
+    if not all(lines):  # the parser reopens an unclosed anchor in each following block, and gives the copies no line
+        lines = [anchor.source_line or _line_near(anchor) for anchor in anchors]
     unfollowed = set(filter(is_nofollow, document.select(_MAY_BE_NOFOLLOW)))
-    nofollow = [anchor in unfollowed for anchor in anchors] if unfollowed else None
+    nofollow = list(map(unfollowed.__contains__, anchors)) if unfollowed else None
     columns = {"text": texts, "line": lines, "region": _regions(document, anchors), **_methods(document, anchors)}
     return Links(types.HtmlAnchor, hrefs, nofollow=nofollow, **columns)
 
@@ -53,11 +59,13 @@ def _regions(document: turbohtml.Document, anchors: list[Element]) -> list[int]:
         mark(main.select("a"), Region.MAIN)
     else:
         mark(document.select("p a"), Region.PARAGRAPH)
-    for selector in _HEADLINES:
-        mark([link for link in document.select(selector) if regions.get(link) != Region.NAVIGATION], Region.HEADLINE)
+    for tag in ("h2", "h3"):
+        links = [link for heading in document.select(tag) for link in heading.select(_LEADS_AWAY)]
+        mark([link for link in links if regions.get(link) != Region.NAVIGATION], Region.HEADLINE)
     mark(document.select(_STEPS), Region.NAVIGATION)
-    for block in navigation_in(main or document):
-        mark(block.select("a"), Region.NAVIGATION)
+    for block in navigation_in(document):  # only the whole document has an index of its tags
+        if not main or main in block.ancestors:
+            mark(block.select("a"), Region.NAVIGATION)
     return list(regions.values())[: len(anchors)]  # anchors without an href were added at the end
 
 

@@ -1,6 +1,7 @@
 """Reads a page as a browser would."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
@@ -67,7 +68,8 @@ class PageReader:
         for element in document.select("[background]"):
             if element.tag in _TAKES_BACKGROUND:
                 self._add(types.HtmlImage, element.attr("background"), element.source_line)
-        self._read_headers()
+        if "link" in self._response.headers or "refresh" in self._response.headers:
+            self._read_headers()
         base = self._base_of(document)
         yield base
         groups = [*self._grouped_links(), anchors_of(document)]
@@ -96,10 +98,7 @@ class PageReader:
         url = self._response.url
         if self._base is not None:
             url = urls.normalise(urls.resolve(url, self._base)) or url
-        encoding = webencodings.lookup(document.encoding or "utf-8")
-        if encoding is None or encoding.name.startswith(("utf", "replacement", "x-user")):
-            return Base(url)
-        return Base(url, encoding.codec_info.name)
+        return Base(url, _query_codec(document.encoding or "utf-8"))
 
     def _add(
         self,
@@ -240,6 +239,15 @@ _HANDLERS: dict[str, Callable[[PageReader, Element], None]] = {
     "title": PageReader._on_title,
     "meta": PageReader._on_meta,
 }
+
+
+@cache
+def _query_codec(label: str) -> str:
+    encoding = webencodings.lookup(label)
+    if encoding is None or encoding.name.startswith(("utf", "replacement", "x-user")):
+        return "utf-8"
+    codec: str = encoding.codec_info.name
+    return codec
 
 
 def _variables_used(response: Response) -> set[str]:

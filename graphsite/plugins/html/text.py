@@ -23,9 +23,8 @@ _TOKEN_END = re.compile(rb"0(?<=a0)0*+a++0[a0]*+")
 
 def text_facts(document: Document, response: Response) -> Facts:
     text = _visible_text(document)
-    for spelling in urls.own_addresses(response.url):
-        if "/" not in spelling or "/" in text:  # one letter is far quicker to look for
-            text = text.replace(spelling, "")
+    for spelling in urls.own_addresses(response.url, text):
+        text = text.replace(spelling, "")
     with_numbers = _without_tokens(text.encode(errors="replace"))
     data = with_numbers.translate(None, _IGNORED)
     return Facts(
@@ -54,7 +53,7 @@ def _visible_text(document: Document) -> str:
 
 def _without_tokens(data: bytes) -> bytes:
     """A token is a long word in which digits follow letters more than once, such as a request's id."""
-    shapes, kept, position = data.translate(_SHAPES), [], 0
+    shapes, kept, position = bytearray(data).translate(_SHAPES), [], 0  # quicker than bytes, which look for changes
     for found in _TOKEN_END.finditer(shapes):
         start = shapes.rfind(b" ", 0, found.start()) + 1
         if found.end() - start >= _TOKEN_LENGTH:

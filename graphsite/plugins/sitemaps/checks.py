@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from graphsite.plugin import UNREADABLE, Asset, Check, Finding, Graph, Relation, SitemapReference, Source
-from graphsite.plugins.checks.canonicals import names_other_canonical
+from graphsite.plugins.checks.canonicals import naming_other_canonicals
 from graphsite.plugins.checks.outside import why_unverified
 
 
@@ -45,7 +45,7 @@ class _ListedPage(Check):
                 yield self.finding(asset.url, message, (entry for entry in _entries_for(asset) if entry.lists_page))
 
     def candidates(self, graph: Graph) -> Iterable[Asset]:
-        return graph.find_assets(listed=True)
+        raise NotImplementedError
 
     def fault(self, asset: Asset) -> str | None:
         raise NotImplementedError
@@ -60,6 +60,9 @@ class SitemapRedirect(_ListedPage):
     concerns_spelling = True
     title = "Redirects in the sitemap"
     why = "A sitemap should list each page's final address."
+
+    def candidates(self, graph: Graph) -> Iterable[Asset]:
+        return dict.fromkeys(hop.source for hop in graph.find_relations(redirects=True))
 
     def fault(self, asset: Asset) -> str | None:
         onward = _onward(asset)
@@ -87,7 +90,7 @@ class SitemapNonCanonical(_ListedPage):
     why = "The sitemap lists pages that name another as canonical."
 
     def candidates(self, graph: Graph) -> Iterable[Asset]:
-        return (page for page in graph.find_assets(canonical=bool) if names_other_canonical(page))
+        return graph.derived(naming_other_canonicals)
 
     def fault(self, asset: Asset) -> str | None:
         return None if asset.noindex or _onward(asset) else f"Its canonical is {asset.canonical}. List that instead."
