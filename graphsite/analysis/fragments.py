@@ -5,8 +5,6 @@ A manual has hundreds of thousands of such links, so this reads the store's colu
 
 import re
 from collections import defaultdict
-from itertools import compress, repeat
-from operator import contains
 from urllib.parse import unquote
 
 from graphsite.base import urls
@@ -29,33 +27,27 @@ def missing_fragments(store: Store) -> dict[str, list[int]]:
         if fragments and (absent := _absent(store, target, fragments)):
             missing[target] |= absent
 
-    linking = [asset for asset, record in enumerate(store.records) if record.has_fragments and record.stop]
-    for asset in linking:
-        record = store.records[asset]
+    for asset, record in enumerate(store.records):
+        if not (record.has_fragments and record.stop):
+            continue
         hrefs = store.unpack(record.details)["href"]
-        has_fragment = list(map(contains, hrefs, repeat("#")))
-        targets = compress(store.targets[record.start : record.stop], has_fragment)
-        for target, href in zip(targets, compress(hrefs, has_fragment), strict=True):
-            wanted[target].add(href.partition("#")[2])
+        for row, href in enumerate(hrefs, record.start):
+            if "#" in href:
+                wanted[store.targets[row]].add(href.partition("#")[2])
         if own := wanted.pop(asset, None):  # most are to the page itself, and need not be kept
             look_up(asset, own)
     for target, fragments in wanted.items():
         look_up(target, fragments)
-    return _links_to_missing(store, linking, missing) if missing else {}
+    return _links_to_missing(store, missing)
 
 
-def _links_to_missing(store: Store, linking: list[int], missing: dict[int, set[str]]) -> dict[str, list[int]]:
+def _links_to_missing(store: Store, missing: dict[int, set[str]]) -> dict[str, list[int]]:
     navigates = store.kind_table(lambda kind, _: kind.followable or kind.redirects or kind.__name__ == "HtmlSvgUse")
     broken: dict[str, list[int]] = defaultdict(list)
-    for record in map(store.records.__getitem__, linking):
-        targets = store.targets[record.start : record.stop]
-        if missing.keys().isdisjoint(targets):
-            continue
-        hrefs = store.unpack(record.details)["href"]
-        for row in compress(record.rows, map(missing.__contains__, targets)):
-            target, fragment = store.targets[row], hrefs[row - record.start].partition("#")[2]
-            if fragment in missing[target] and navigates[store.kinds[row]]:
-                broken[f"{store.urls[target]}#{urls.fragment_of('#' + fragment)}"].append(row)
+    for row in sorted(row for target in missing for row in store.where(store.rows_into(target), navigates)):
+        target, fragment = store.targets[row], store.relation_fact(row, "href").partition("#")[2]
+        if fragment in missing[target]:
+            broken[f"{store.urls[target]}#{urls.fragment_of('#' + fragment)}"].append(row)
     return broken
 
 

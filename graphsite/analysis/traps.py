@@ -45,14 +45,8 @@ def _needed_by_search_engines(store: Store) -> Iterator[str]:
     for page in list(needed):
         while (parent := reach.parent_of(page)) is not None and parent not in needed:
             needed.add(page := parent)
-    embedded = store.kinds.translate(store.trait_table("needs_file"))
     needed.update(
-        store.listed,
-        (
-            target
-            for target, is_embedded in zip(store.targets, embedded, strict=True)
-            if is_embedded and store.records[target].succeeded
-        ),
+        store.listed, (file for file in store.targets_of_trait("needs_file") if store.records[file].succeeded)
     )
     return (store.urls[asset][len(origin) - 1 :] for asset in needed if store.urls[asset].startswith(origin))
 

@@ -30,7 +30,7 @@ def _with_late_links(store: Store, asset: int) -> Reading | None:
     if late.targets == [target for target, kept in zip(targets, is_kept, strict=True) if not kept]:
         return None
     old, new, columns = details.Details(record.details), details.Details(late.details), {}
-    for name in dict.fromkeys(old.names + new.names):
+    for name in {**old.names, **new.names}:
         if name.startswith(details.OWN):
             columns[name] = old[name]
         else:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
-from itertools import compress
 from statistics import median
 from typing import Any
 
@@ -215,9 +214,8 @@ class NotFound:
 
 def mark_files_answered_with_pages(store: Store) -> None:
     """A host that answers any address with a page does so for a missing script or image too."""
-    needs_file = store.trait_table("needs_file")
     needs_page = store.kind_table(lambda kind, _: not kind.needs_file)
-    for asset in sorted(set(compress(store.targets, store.kinds.translate(needs_file)))):
+    for asset in sorted(store.targets_of_trait("needs_file")):
         end = store.chain(asset)[-1]
         is_page = store.type_of(end).is_page and not store.records[end].only_checked
         if is_page and not store.asset_fact(end, "is_mislabelled") and store.urls[asset] not in store.site.entry_urls:

@@ -54,7 +54,7 @@ class Readers:
         try:
             for reader in self._readers:
                 if reader.has_room(size):
-                    reader.child.send(_read, unread)
+                    reader.child.send(_read, *unread)
                     reader.backlog.append((ticket, unread, size))
                     reader.backlog_bytes += size
                     self.pending += 1
@@ -89,7 +89,7 @@ class Readers:
                 reader.backlog_bytes -= size
                 self.pending -= 1
                 try:
-                    reading = reader.child.receive()
+                    reading = Reading._make(reader.child.receive())
                 except ChildError:
                     reading, self._most = self.read_here(unread), 0
                 yield ticket, reading
@@ -114,5 +114,6 @@ def _warm_up(asset_type: type[Asset], extractors: bytes) -> bool:
     return True
 
 
-def _read(unread: Unread) -> Reading:
-    return read(unread, _extractors)
+def _read(*unread: Any) -> tuple[Any, ...]:
+    """Plain tuples are quicker to pickle."""
+    return tuple(read(Unread(*unread), _extractors))

@@ -1,6 +1,6 @@
 """Query results: sequences that make their views only when asked."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, overload
 
 from graphsite.base.options import FilePath
@@ -78,7 +78,8 @@ class _Views(Results[T]):
     def __init__(self, store: "Backing", numbers: Sequence[int]) -> None:
         self._store, self._numbers = store, numbers
 
-    def _view(self, number: int) -> T:
+    @property
+    def _view(self) -> Callable[[int], T]:
         raise NotImplementedError
 
     def __len__(self) -> int:
@@ -98,10 +99,12 @@ class _Views(Results[T]):
 
 
 class Assets(_Views["Asset"]):
-    def _view(self, number: int) -> "Asset":
-        return self._store.asset(number)
+    @property
+    def _view(self) -> Callable[[int], "Asset"]:
+        return self._store.asset
 
 
 class Relations(_Views["Relation"]):
-    def _view(self, number: int) -> "Relation":
-        return self._store.relation(number)
+    @property
+    def _view(self) -> Callable[[int], "Relation"]:
+        return self._store.relation

@@ -5,6 +5,7 @@ The format is lines of JSON, the first naming the others; it may be compressed w
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from isal import isal_zlib as zlib  # the same format as zlib, several times sooner
@@ -30,21 +31,24 @@ def pack(columns: Mapping[str, Any], compress: bool) -> bytes:
 class Details(dict[str, Any]):
     """Packed columns, each decoded on first use. One that is absent is None."""
 
+    __slots__ = ("_lines", "_packed", "names", "size")
+
     def __init__(self, packed: bytes) -> None:
         data = packed if packed[:1] in (b"", b"[") else zlib.decompress(packed)
-        names, *lines = data.split(b"\n")
-        self._lines = dict(zip(loads(names or b"[]"), lines, strict=True))
+        self._lines = data.split(b"\n")
+        self.names = _names(self._lines[0])
         self.size = len(data)
         self._packed = packed  # it is cached by its identity, so it must outlive this
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._lines)
-
     def __missing__(self, name: str) -> Any:
-        line = self._lines.get(name)
-        column = self[name] = line and loads(line)
+        column = self[name] = loads(self._lines[self.names[name]]) if name in self.names else None
         return column
+
+
+@lru_cache(maxsize=256)
+def _names(line: bytes) -> Mapping[str, int]:
+    """Return each column's line."""
+    return {name: number for number, name in enumerate(loads(line or b"[]"), 1)}
 
 
 class DetailsCache:

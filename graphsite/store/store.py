@@ -1,6 +1,7 @@
 """The graph's data: a URL and a record for each asset, and five bytes of columns for each relation."""
 
 import os
+import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -196,6 +197,11 @@ class Store:
         if isinstance(rows, range):
             return list(compress(rows, kinds[rows.start : rows.stop].translate(table)))
         return [row for row in rows if table[kinds[row]]]
+
+    def targets_of_trait(self, trait: str) -> set[int]:
+        """Return all that relations with a trait point at. Such rows come in runs, such as a page's images."""
+        runs = re.finditer(b"\1\1*", self.kinds.translate(self.trait_table(trait)))
+        return {target for run in runs for target in self.targets[run.start() : run.end()]}
 
     def first_to_each_target(self, rows: Iterable[int]) -> "array[int]":
         firsts, met, targets = array("I"), bytearray(len(self.urls)), self.targets
