@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib import import_module
 from io import BufferedWriter, FileIO
-from typing import Any, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 from graphsite.base.garbage import tune_own_process
 
@@ -129,17 +129,24 @@ def take_child() -> Child:
 def serve() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr
     tune_own_process()
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError, KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, EOFError, BrokenPipeError, pickle.UnpicklingError):
         signal.signal(signal.SIGTERM, _interrupt_once)
-        if hasattr(select, "poll"):
-            threading.Thread(target=_stop_with_parent, daemon=True).start()
-        for module in sys.argv[1].split():
-            import_module(module)
-        while True:
-            message = pickle.dumps(_answer(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
-            output.write(len(message).to_bytes(_LENGTH_BYTES) + message)
-            output.flush()
+        try:
+            _answer_calls(output)
+        finally:  # the parent's end brings both the end of the input and an interrupt, in either order
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os._exit(0)  # with the parent gone, a last flush could only fail aloud
+
+
+def _answer_calls(output: BinaryIO) -> None:
+    if hasattr(select, "poll"):
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+    for module in sys.argv[1].split():
+        import_module(module)
+    while True:
+        message = pickle.dumps(_answer(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
+        output.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+        output.flush()
 
 
 def _interrupt_once(*_: object) -> None:

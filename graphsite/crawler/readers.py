@@ -3,7 +3,7 @@
 import pickle
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphsite.base.child import ChildError, spare_cores, take_child
 from graphsite.crawler.reading import Reading, Unread, read
@@ -18,21 +18,45 @@ _MOST_CHILDREN = 4
 _WORTH_STARTING = 5_000_000
 #: What reading a page costs beyond its size, in bytes' worth.
 _PER_PAGE = 20_000
-#: A pipe is filled by the memory page, so a message can take this much more than its size.
+#: More than a response takes in a pipe, beyond its body, URL and headers.
 _PIPE_SLACK = 8192
+#: A process is sent its next batch before it has done the last, so that it never waits.
+_BATCHES_AHEAD = 2
+
+
+class _Offered(NamedTuple):
+    ticket: Any
+    unread: Unread
 
 
 class _ReaderProcess:
+    """Responses go in batches. Each step is about twice as quick when it is done several times in a row."""
+
     def __init__(self, first: Unread, extractors: bytes) -> None:
         self.child, self.is_ready = take_child(), False
         self.child.send(_warm_up, first.type, extractors)
-        self.backlog: deque[tuple[Any, Unread, int]] = deque()
-        self.backlog_bytes = 0
+        self.sent: deque[list[_Offered]] = deque()
+        self._next: list[_Offered] = []
+        # A call that had to wait for room in the pipe could wait for ever, on an answer that we are not taking.
+        self._room = self._most_bytes = self.child.pipe_bytes // _BATCHES_AHEAD
 
-    def has_room(self, size: int) -> bool:
-        """A call that had to wait for room in the pipe could wait for ever, on an answer that we are not taking."""
+    def take(self, offered: _Offered, size: int) -> bool:
         self.is_ready = self.is_ready or (self.child.has_answer() and self.child.receive())
-        return self.is_ready and (not self.backlog or self.backlog_bytes + size <= self.child.pipe_bytes)
+        if size > self._room:
+            self.send()
+        if not self.is_ready or (size > self._room and self.sent):
+            return False
+        self._next.append(offered)
+        self._room -= size
+        if self._room < self._most_bytes // 2:
+            self.send()
+        return True
+
+    def send(self) -> None:
+        if self._next and len(self.sent) < _BATCHES_AHEAD:
+            self.child.send(_read, [tuple(offered.unread) for offered in self._next])
+            self.sent.append(self._next)
+            self._next, self._room = [], self._most_bytes
 
 
 class Readers:
@@ -53,10 +77,7 @@ class Readers:
         size = len(response.body) + len(response.url) + sum(map(len, response.headers.values())) + _PIPE_SLACK
         try:
             for reader in self._readers:
-                if reader.has_room(size):
-                    reader.child.send(_read, *unread)
-                    reader.backlog.append((ticket, unread, size))
-                    reader.backlog_bytes += size
+                if reader.take(_Offered(ticket, unread), size):
                     self.pending += 1
                     return True
             may_start = len(self._readers) < self._most and all(reader.is_ready for reader in self._readers)
@@ -65,6 +86,11 @@ class Readers:
         except (OSError, ChildError, pickle.PicklingError):
             self._most = 0
         return False
+
+    def flush(self) -> None:
+        """Send the batches that are not full yet, since no more may come for a while."""
+        for reader in self._readers:
+            reader.send()
 
     def read_here(self, unread: Unread) -> Reading:
         return read(unread, self._registry.extractors.values())
@@ -84,15 +110,15 @@ class Readers:
     def collect(self) -> Iterator[tuple[Any, Reading]]:
         """Yield the readings that are done, each with its ticket."""
         for reader in self._readers:
-            while reader.backlog and reader.child.has_answer():
-                ticket, unread, size = reader.backlog.popleft()
-                reader.backlog_bytes -= size
-                self.pending -= 1
+            while reader.sent and reader.child.has_answer():
+                batch = reader.sent.popleft()
+                self.pending -= len(batch)
+                readings: Iterator[Reading]
                 try:
-                    reading = Reading._make(reader.child.receive())
+                    readings = map(Reading._make, reader.child.receive())
                 except ChildError:
-                    reading, self._most = self.read_here(unread), 0
-                yield ticket, reading
+                    readings, self._most = (self.read_here(offered.unread) for offered in batch), 0
+                yield from zip((offered.ticket for offered in batch), readings, strict=True)
 
     def close(self) -> None:
         self.pending = 0
@@ -114,6 +140,7 @@ def _warm_up(asset_type: type[Asset], extractors: bytes) -> bool:
     return True
 
 
-def _read(*unread: Any) -> tuple[Any, ...]:
-    """Plain tuples are quicker to pickle."""
-    return tuple(read(Unread(*unread), _extractors))
+def _read(batch: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """Plain tuples are quicker to pickle. Each response is dropped once read, and its tree with it."""
+    batch.reverse()
+    return [tuple(read(Unread(*batch.pop()), _extractors)) for _ in range(len(batch))]

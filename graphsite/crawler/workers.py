@@ -75,6 +75,7 @@ class Workers:
             self._width = min(self._most, self._width * (2 if busy > _IDLE / 2 else 4))
         self._recruit(time.monotonic())
         if busy < _IDLE and self._readers.pending:  # every thread may be waiting on a slow answer
+            self._readers.flush()
             self._wake_one()
 
     def _enforce_deadlines(self) -> None:
@@ -160,6 +161,7 @@ class Workers:
                 self._running[attempt] = host, frontier.take(host, now)
                 self._recruit(now)
                 return attempt, *self._running[attempt]
+            readers.flush()
             if readers.pending and self._collect():
                 continue
             if not self._running and (frontier.paused or not frontier.size) and not readers.pending:

@@ -4,10 +4,13 @@ import json
 import sqlite3
 import sys
 from array import array
+from collections.abc import Iterable, Sequence
 from copy import copy
+from itertools import accumulate, compress, repeat, zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
-from zlib import crc32
+
+from isal.isal_zlib import crc32
 
 from graphsite.base.garbage import collection_paused
 from graphsite.model.asset import ASSET_TRAITS, Asset
@@ -34,6 +37,8 @@ _RECORD_COLUMN = (
     *("content_type", "trouble", "error", "incoming_types", "only_checked", "file", "etag", "last_modified"),
     *("header_digest", "size", "digest", "has_fragments", "problems", "milliseconds"),
 )
+#: Records share one object for each value of these.
+_OFTEN_ALIKE = ("status", "type", "content_type", "last_modified", "header_digest", "error")
 _in_record_column = attrgetter(*_RECORD_COLUMN)
 
 
@@ -42,10 +47,7 @@ class DamageError(Exception):
 
 
 def _checksum(url: str, status: Any, kind: Any, record: Any, facts: Any, *blobs: bytes) -> int:
-    checksum = crc32(f"{url} {status or ''} {kind or ''} {record or ''} {facts or ''}".encode())
-    for blob in blobs:
-        checksum = crc32(blob, checksum)
-    return checksum
+    return crc32(b"".join((f"{url} {status or ''} {kind or ''} {record or ''} {facts or ''}".encode(), *blobs)))
 
 
 def _little_endian(targets: "array[int]") -> "array[int]":
@@ -142,52 +144,42 @@ def load(state_row: tuple[str, int] | None, cursor: sqlite3.Cursor, registry: Re
         raise DamageError("an asset's row is malformed") from error
     if len(store.urls) != state["asset_count"]:
         raise DamageError("some assets are missing")
-    store.ids = dict(zip(store.urls, range(len(store.urls)), strict=True))
     return store
 
 
-class _Shared(dict[Any, Any]):
-    """One object for each value that many records hold."""
-
-    def __missing__(self, value: Any) -> Any:
-        return self.setdefault(value, value)
-
-
 def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
-    if [_checksum(*row[1:-1]) for row in batch] != [row[-1] for row in batch]:
+    """A column at a time, which takes half as long as a row at a time."""
+    numbers, *columns, checksums = zip(*batch, strict=True)
+    if tuple(map(_checksum, *columns)) != checksums:
         raise DamageError("an asset does not match its checksum")
-    shared = _Shared().__getitem__
-    rests = json.loads("[" + ",".join(row[4] or "null" for row in batch) + "]")
-    for (asset, url, status, kind, _, facts, targets, kinds, details, bulky, _), rest in zip(batch, rests, strict=True):
-        if asset != len(store.urls):
-            raise DamageError("some assets are missing")
-        store.urls.append(url)
-        store.records.append(UNLOADED)
-        if not rest:
-            continue
-        label, trouble, error, incoming, only_checked, file, etag, modified, headers, size, digest, *more = rest
-        has_fragments, problems, *timing = more  # format 1 has no timing
-        start = len(store.targets) if targets else 0
-        record = Record(
-            status=shared(status),
-            type=shared(kind),
-            content_type=shared(label),
-            trouble=trouble and Trouble(trouble),
-            error=error,
-            incoming_types=frozenset(incoming) if incoming else UNLOADED.incoming_types,
-            only_checked=only_checked,
-            file=file,
-            etag=etag,
-            last_modified=shared(modified),
-            header_digest=shared(headers),
-            size=size,
-            digest=digest,
-            facts=facts,
-            details=details,
-            has_fragments=has_fragments,
-            problems=tuple(map(Problem._make, problems)) if problems else (),
-            milliseconds=timing[0] if timing else None,
-            start=start,
-            stop=start + len(kinds),
-        )
-        store.put(asset, record, _little_endian(array("I", targets)), kinds, bulky)
+    if numbers != tuple(range(len(store.urls), len(store.urls) + len(batch))):
+        raise DamageError("some assets are missing")
+    urls, statuses, types, encoded, facts, targets, kinds, details, bulky = columns
+    known = (list(compress(column, encoded)) for column in (statuses, types, encoded, facts, kinds, details))
+    made = iter(_records(len(store.targets), *known))
+    records = [next(made) if text else UNLOADED for text in encoded]
+    store.extend(urls, records, _little_endian(array("I", b"".join(targets))), b"".join(kinds))
+    for asset, packed in compress(zip(numbers, bulky, strict=True), bulky):
+        store.bulky.put(asset, packed)
+
+
+def _records(first_row: int, *columns: list[Any]) -> Iterable[Record]:
+    statuses, types, encoded, facts, kinds, details = columns
+    fields: dict[str, Sequence[Any]] = dict.fromkeys(_RECORD_COLUMN, [None] * len(encoded))
+    fields.update(zip(_RECORD_COLUMN, zip_longest(*json.loads(f"[{','.join(encoded)}]")), strict=False))
+    edges = list(accumulate(map(len, kinds), initial=first_row))
+    fields |= {
+        "status": statuses,
+        "type": types,
+        "facts": facts,
+        "details": details,
+        "trouble": [name and Trouble(name) for name in fields["trouble"]],
+        "incoming_types": [frozenset(some) if some else UNLOADED.incoming_types for some in fields["incoming_types"]],
+        "problems": [tuple(map(Problem._make, some)) if some else () for some in fields["problems"]],
+        "start": [start if some else 0 for start, some in zip(edges, kinds, strict=False)],
+        "stop": [stop if some else 0 for stop, some in zip(edges[1:], kinds, strict=True)],
+    }
+    for name in _OFTEN_ALIKE:
+        shared = dict(zip(fields[name], fields[name], strict=True))
+        fields[name] = list(map(shared.__getitem__, fields[name]))
+    return map(tuple.__new__, repeat(Record), zip(*map(fields.__getitem__, Record._fields), strict=True))

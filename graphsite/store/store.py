@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from http import HTTPStatus
 from itertools import compress, filterfalse
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import orjson
@@ -115,6 +116,21 @@ class Store:
         self._derived.clear()
         if self.on_change:
             self.on_change(asset)
+
+    def extend(self, urls: Sequence[str], records: Sequence[Record], targets: "array[int]", kinds: bytes) -> None:
+        """Add new assets, whose records already name the rows that these targets and kinds become."""
+        numbers = range(len(self.urls), len(self.urls) + len(urls))
+        self.ids.update(zip(urls, numbers, strict=True))
+        self.urls += urls
+        self.records += records
+        self.targets += targets
+        self.kinds += kinds
+        stops, details = list(map(attrgetter("stop"), records)), list(map(attrgetter("details"), records))
+        self._block_starts.extend(map(attrgetter("start"), compress(records, stops)))
+        self._block_sources.extend(compress(numbers, stops))
+        self._block_details += compress(details, stops)
+        self.details_bytes += sum(map(len, details))
+        self._derived.clear()
 
     def amend(self, asset: int, trouble: Trouble, error: str) -> None:
         """Add a verdict to an asset's record. Unless it is a redirect, what was read from it no longer counts."""

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -50,6 +52,32 @@ def test_normalisation_is_idempotent(href):
 def test_resolve_all_agrees_with_resolve_whatever_it_remembers(written):
     for base in (BASE, "https://example.com/dir/", "https://example.com/?a/b", "http://example.com/dir/page"):
         assert urls.resolve_all(base, written) == [urls.resolve(base, href) for href in written]
+
+
+@pytest.mark.parametrize("base", ["/", "/a/b/c.html", "/a//b/", "/a/b?c/d/e"])
+def test_resolve_all_agrees_with_resolve_on_every_short_relative_path(base):
+    pieces = ("", "../", "./", "/", "x", ".", "y.html", " ", "#f", "?q", "%2e", "http:")
+    written, base = list(map("".join, product(pieces, repeat=4))), "https://example.com:81" + base
+    for start in range(0, len(written), 5000):  # short lists, whose answers are remembered
+        some = written[start : start + 5000]
+        assert urls.resolve_all(base, some) == [urls.resolve(base, href) for href in some]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "left"),
+    [
+        ("/tea/earl-grey", "No earl grey at /tea/earl-grey here", "No  at  here"),
+        ("/tea/earl-grey/", "earl-grey and grey", " and grey"),
+        ("/tea/earl-grey", "Earl Grey", "Earl Grey"),
+        ("/caf%C3%A9-noir", "café noir", ""),
+        ("/find?q=sencha", "Nothing for sencha in /find", "Nothing for  in "),
+        ("/", "See https://example.com/ or /", "See  or /"),
+    ],
+)
+def test_own_addresses(path, text, left):
+    for spelling in urls.own_addresses("https://example.com" + path, text):
+        text = text.replace(spelling, "")
+    assert text == left
 
 
 def test_parts():
