@@ -110,10 +110,11 @@ _SITES = {
     "shop": lambda origin: sites.shop(origin, 5000),
     "postgresql": lambda _: sites.postgresql_manual(),
     "django": lambda _: sites.django_manual(),
+    "java": lambda _: sites.java_manual(),
 }
 JOBS = {
     **{f"http-{name}": partial(audit_over_http, make) for name, make in _SITES.items()},
-    **{f"folder-{name}": partial(audit_folder, _SITES[name]) for name in ("shop", "python", "django")},
+    **{f"folder-{name}": partial(audit_folder, _SITES[name]) for name in ("shop", "python", "django", "java")},
     "urls": list_urls,
     "latency": with_latency,
     "start-up": start_up,

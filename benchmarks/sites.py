@@ -47,6 +47,11 @@ def django_manual():
     return Site(_installed("python-django-doc", "/usr/share/doc/python-django-doc/html"), {"orphan": ["/search.html"]})
 
 
+def java_manual():
+    folder = _installed("openjdk-17-doc", "/usr/share/doc/openjdk-17-doc/api").resolve()
+    return Site(folder, {})
+
+
 def _emptied(name):
     shutil.rmtree(WORK / name, ignore_errors=True)
     (WORK / name).mkdir(parents=True)

@@ -83,12 +83,14 @@ def known_log(gigabytes=1):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks wide", description=__doc__)
-    names = ["1000", "100000", *_SHAPES, "log"]
+    names = ["1000", "100000", "java", *_SHAPES, "log"]
     parser.add_argument("sites", nargs="*", default=names, help=f"a shop's number of pages, or {', '.join(names[2:])}")
     chosen, columns = parser.parse_args().sites, {}
     for name in chosen:
         if name in _SHAPES:
             columns[name] = measure(sites.awkward(name, _SHAPES[name]))
+        elif name == "java":
+            columns[name] = measure(sites.java_manual().folder)
         elif name != "log":
             columns[name] = measure(sites.shop(_SITE, int(name), page_bytes=0).folder)
     print(f"{'seconds':30}", *(f"{name[:11]:>11}" for name in columns))

@@ -29,16 +29,15 @@ class _Standing(IntEnum):
 
 def run_checks(graph: Graph, checks: Iterable[Check]) -> list[Finding]:
     """Return one finding for each code and URL, with its visits."""
-    found: dict[tuple[str, str], Finding] = {}
+    found: dict[str, dict[str, Finding]] = defaultdict(dict)
     for check in checks:
         for finding in check.run(graph):
-            first = found.setdefault((finding.code, finding.url), finding)
+            by_url = found[finding.code]
+            first = by_url.setdefault(finding.url, finding)
             if first is not finding:
-                found[finding.code, finding.url] = replace(
-                    first, sources=sorted_sources(first.sources + finding.sources)
-                )
+                by_url[finding.url] = replace(first, sources=sorted_sources(first.sources + finding.sources))
     sifter = _Sifter(graph)
-    kept = filter(None, map(sifter.sift, found.values()))
+    kept = filter(None, (sifter.sift(finding) for by_url in found.values() for finding in by_url.values()))
     return [_with_visits(graph, finding) for finding in kept] if graph.site.known else list(kept)
 
 

@@ -116,11 +116,17 @@ def _years_with_months(store: Store) -> set[str]:
     return {year[0] for year in found if year}
 
 
+def awaits_scripts(facts: dict[str, Any]) -> bool:
+    """Tell whether a page has scripts that were not run, and next to no text."""
+    is_unrendered = facts.get("has_scripts") and not facts.get("rendered")
+    return bool(is_unrendered and facts.get("text_length", SHELL_TEXT) < SHELL_TEXT)
+
+
 def is_shell(store: Store, page: int) -> bool:
     facts = store.plain_facts(page)
-    if not facts.get("has_scripts") or facts.get("rendered") or facts.get("text_length", SHELL_TEXT) >= SHELL_TEXT:
+    if not awaits_scripts(facts) or facts.get("asks_for_password"):
         return False
-    return not facts.get("asks_for_password") and not leads_on(store, page, past=facts["text_digest"])
+    return not leads_on(store, page, past=facts["text_digest"])
 
 
 def shells(store: Store) -> list[int]:

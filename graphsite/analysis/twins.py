@@ -1,5 +1,8 @@
 """URLs that are one page to a visitor."""
 
+from array import array
+from collections.abc import Sequence
+
 from graphsite.base import urls
 from graphsite.store.store import Store
 
@@ -37,7 +40,7 @@ def twin_groups(store: Store) -> dict[int, list[int]]:
     return groups
 
 
-def main_pages(store: Store) -> list[int]:
+def main_pages(store: Store) -> Sequence[int]:
     """Return the site's pages by URL, with one standing for each group of twins."""
     groups = store.derived(twin_groups)
-    return [page for page in store.pages if page not in groups or groups[page][0] == page]
+    return array("I", (page for page in store.pages if page not in groups or groups[page][0] == page))

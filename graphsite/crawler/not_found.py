@@ -8,7 +8,7 @@ from datetime import date
 from statistics import median
 from typing import Any
 
-from graphsite.analysis.page_kinds import SHELL_TEXT
+from graphsite.analysis.page_kinds import awaits_scripts
 from graphsite.analysis.scripts import why_unfilled
 from graphsite.base import limits, patterns, urls
 from graphsite.crawler.answers import Answers, title_of
@@ -112,12 +112,11 @@ class NotFound:
 
     def _mark(self, probe: Probe, assets: Collection[int], answers: Answers, is_site_wide: bool) -> None:
         store, facts = self._store, probe.facts
-        is_shell = facts.get("has_scripts") and not facts.get("rendered") and facts.get("text_length", 0) < SHELL_TEXT
         says_so = bool(_ERROR_TITLE.fullmatch(facts.get("title", "")))
         if (
             probe.record.status != 200
             or "text_digest" not in facts
-            or (not says_so and (is_shell or self._is_login(facts)))
+            or (not says_so and (awaits_scripts(facts) or self._is_login(facts)))
         ):
             return
         pages = [asset for asset in assets if store.records[asset].status == 200 and not store.records[asset].trouble]

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import compress
 from typing import Any, Protocol
 
@@ -62,7 +62,7 @@ class Walk:
         self._states = bytearray()
         self._loaded: deque[Job] = deque()
         self._bounced: set[int] = set()
-        self._kind_tables: Callable[..., bytes] = cache(self._kind_table)
+        self._kind_tables = cache(partial(_kind_table, self._store))
         self._types_of_kind: list[frozenset[str]] = []
         self._affects_type = self._followed = bytes(256)
 
@@ -149,13 +149,6 @@ class Walk:
         )
         store.put(asset, record, store.intern_all(reading.targets), kinds, reading.bulky)
         self._keep_up()
-
-    def _kind_table(self, types: tuple[str, ...]) -> bytes:
-        for kind in types:
-            if kind not in self._store.registry.relation_types:
-                raise UsageError(f"{kind} is not a registered relation type: pass it to graph.register")
-        kinds = [self._store.kind_of(kind) for kind in types]
-        return bytes(kind + nofollow for kind in kinds for nofollow in (0, 1)).ljust(256, b"\0")
 
     def _keep_up(self) -> None:
         """Grow the walk's own tables to match the store's."""
@@ -319,3 +312,12 @@ class Walk:
         return incoming_types <= record.incoming_types or not (
             record.succeeded and store.registry.might_upgrade(record.type, incoming_types - record.incoming_types)
         )
+
+
+def _kind_table(store: Store, types: tuple[str, ...]) -> bytes:
+    """Return the table that turns a reading's kinds into the store's."""
+    for kind in types:
+        if kind not in store.registry.relation_types:
+            raise UsageError(f"{kind} is not a registered relation type: pass it to graph.register")
+    kinds = [store.kind_of(kind) for kind in types]
+    return bytes(kind + nofollow for kind in kinds for nofollow in (0, 1)).ljust(256, b"\0")

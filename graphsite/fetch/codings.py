@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 from graphsite.base import limits
+from graphsite.base.inflating import GZIP_OR_ZLIB, RAW_DEFLATE, inflate
 from graphsite.fetch import failures
 from graphsite.model.trouble import FetchError, Trouble
 
 ACCEPTED = "gzip, br"
 _MOST_LAYERS = 5
-_GZIP_FIRST_BYTE = 0x1F
-_GZIP_OR_ZLIB, _RAW_DEFLATE = 32 + zlib.MAX_WBITS, -zlib.MAX_WBITS
 
 
 def decoded(chunks: Iterator[bytes], content_encoding: str | None) -> Iterator[bytes]:
@@ -30,11 +29,11 @@ def _decode(chunks: Iterator[bytes], coding: str) -> Iterator[bytes]:
         return
     chunks = chain([first], chunks)
     if coding in ("gzip", "x-gzip"):
-        yield from _inflate(chunks, _GZIP_OR_ZLIB)
+        yield from _inflate(chunks, GZIP_OR_ZLIB)
     elif coding == "deflate":
         # It means the zlib format, but some servers leave out zlib's header.
         has_header = first[0] & 0x0F == zlib.DEFLATED
-        yield from _inflate(chunks, _GZIP_OR_ZLIB if has_header else _RAW_DEFLATE)
+        yield from _inflate(chunks, GZIP_OR_ZLIB if has_header else RAW_DEFLATE)
     elif coding == "br":
         yield from _unbrotli(chunks)
     elif coding in ("zstd", "compress"):
@@ -43,22 +42,13 @@ def _decode(chunks: Iterator[bytes], coding: str) -> Iterator[bytes]:
         yield from chunks
 
 
-def _inflate(chunks: Iterator[bytes], window_bits: int) -> Iterator[bytes]:
-    stream = zlib.decompressobj(window_bits)
+def _inflate(chunks: Iterator[bytes], format: int) -> Iterator[bytes]:
     try:
-        for data in chunks:
-            while data:
-                if stream.eof:
-                    if data[0] != _GZIP_FIRST_BYTE:
-                        return  # padding, and not another gzip member
-                    stream = zlib.decompressobj(window_bits)
-                yield stream.decompress(data, limits.MIB)
-                data = stream.unused_data if stream.eof else stream.unconsumed_tail
-        yield stream.flush()
+        yield from inflate(chunks, format)
     except zlib.error:
         raise failures.wrong_coding() from None
-    if not stream.eof:
-        raise failures.cut_short()
+    except EOFError:
+        raise failures.cut_short() from None
 
 
 def _unbrotli(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import webencodings
 
 from graphsite.base import limits, urls
+from graphsite.base.inflating import GZIP_MAGIC, inflate
 from graphsite.model.trouble import FetchError, Trouble
 
 T = TypeVar("T")
 
-_GZIP = b"\x1f\x8b"
 _GZIP_LAYERS = 2
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s;"',]+)""", re.I)
 _MEDIA_TYPE = re.compile(r"[^;,\n]*")
@@ -105,8 +105,8 @@ class Response:
 
     def _fill(self, size: int) -> None:
         for _ in range(0 if self._data else _GZIP_LAYERS):
-            self._pull(len(_GZIP))
-            if not self._data.startswith(_GZIP):
+            self._pull(len(GZIP_MAGIC))
+            if not self._data.startswith(GZIP_MAGIC):
                 break
             self._chunks, self._data = _gunzip(chain([self._data], self._chunks or ())), b""
         if len(self._data) < size:
@@ -135,19 +135,9 @@ def _type_and_charset(header: str) -> tuple[str, str | None]:
 
 
 def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Unpack in bounded steps, so that a small file cannot fill the memory."""
-    member = zlib.decompressobj(31)
     try:
-        for data in chunks:
-            while data:
-                if member.eof:
-                    if data[0] != _GZIP[0]:
-                        return  # padding after the last member
-                    member = zlib.decompressobj(31)
-                yield member.decompress(data, limits.MIB)
-                data = member.unused_data if member.eof else member.unconsumed_tail
-        yield member.flush()
+        yield from inflate(chunks)
     except zlib.error:
         raise FetchError(Trouble.NETWORK, "the gzip data is damaged") from None
-    if not member.eof:
-        raise FetchError(Trouble.NETWORK, "the gzip data is cut short")
+    except EOFError:
+        raise FetchError(Trouble.NETWORK, "the gzip data is cut short") from None

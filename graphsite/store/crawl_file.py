@@ -30,6 +30,8 @@ _SCHEMA = (
 #: A reader and a commit wait for each other. Either takes seconds for a million pages.
 _BUSY_SECONDS = 30
 _ROWS_PER_STATEMENT = 500
+#: With SQLite's usual 4,096, few assets' rows fit in a page, and much of each is left empty.
+_PAGE_BYTES = 16384
 _HEADER_BYTES = 100
 _IN_USE = "is in use by another process"
 
@@ -82,6 +84,9 @@ class CrawlFile:
         identity = os.path.realpath(site.folder) if site.folder and is_unnamed else site.target
         identity = site.sitemap or identity
         escaped = ascii(identity)[1:-1]  # SQLite cannot hold the surrogates that stand for odd bytes in a path
+        if self._is_empty:
+            with self.errors():
+                self.db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
         with self.transaction():
             if self._is_empty and not self.has_table("site"):
                 for statement in _SCHEMA:

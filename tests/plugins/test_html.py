@@ -241,3 +241,13 @@ def test_nested_styles_are_read_once_each():
 def test_a_canonical_holds_only_if_all_agree(second, header, canonical):
     result = read(f"<link rel=canonical href=/%c3%a9><link rel=canonical href='{second}'>", headers={"link": header})
     assert result.facts.get("canonical") == canonical
+
+
+def test_huge_pages_repeat_each_other_whatever_their_numbers_and_tokens():
+    def facts(number, token, last):
+        page = read("<p>" + f"Order {number} of thé, request {token} " * 20_000 + last)
+        return page.facts["text_digest"], page.facts["text_length"]
+
+    assert facts(7, "a1b2c3d4e5f6", "end") == facts(12345, "ffe9d8c7b6a5f4e3", "end")
+    assert facts(7, "a1b2c3d4e5f6", "end")[0] != facts(7, "a1b2c3d4e5f6", "fin")[0]
+    assert facts(7, "a1b2c3d4e5f6", "end")[1] == len("Orderofthé,request".encode()) * 20_000 + 3

@@ -72,9 +72,9 @@ class PageReader:
             self._read_headers()
         base = self._base_of(document)
         yield base
+        yield text_facts(document, self._response)  # first: on a huge page, its memory is then free for the anchors
         groups = [*self._grouped_links(), anchors_of(document)]
         yield from groups
-        yield text_facts(document, self._response)
         if canonicals := self._links.get(types.HtmlCanonical):
             hrefs = [href if href.isascii() else urls.encode_query(href, base.codec) for href, *_ in canonicals]
             yield indexing.canonical_part(url for url in urls.resolve_all(base.url, hrefs) if url.startswith("http"))

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Iterator
 
 from isal import isal_zlib as zlib  # the same checksum as zlib, several times sooner
 from turbohtml import Document
@@ -13,6 +14,7 @@ _INSIDE_UNSEEN = ":is(script, style, noscript) *"
 _IGNORED = (string.digits + string.whitespace).encode()
 #: Only a short text's length decides anything, so only its letters are counted rather than its bytes.
 _SHORT = 3000
+_PIECE = 100_000
 _TOKEN_LENGTH = 12
 _TOKEN_LETTERS = (string.ascii_letters + string.digits + "_-").encode()
 #: Turns each digit into 0 and each other letter of a token into a, which makes tokens quick to look for.
@@ -25,14 +27,28 @@ def text_facts(document: Document, response: Response) -> Facts:
     text = _visible_text(document)
     for spelling in urls.own_addresses(response.url, text):
         text = text.replace(spelling, "")
-    with_numbers = _without_tokens(text.encode(errors="replace"))
-    data = with_numbers.translate(None, _IGNORED)
+    size = letters = digest = wording_digest = 0
+    for piece in _pieces(text):
+        with_numbers = _without_tokens(piece.encode(errors="replace"))
+        data = with_numbers.translate(None, _IGNORED)
+        digest, wording_digest = zlib.crc32(data, digest), zlib.crc32(with_numbers, wording_digest)
+        size += len(data)
+        letters = size if size > _SHORT else letters + len(data.decode(errors="replace"))
     return Facts(
-        text_digest=len(data) << 32 | zlib.crc32(data),
-        text_length=len(data if len(data) > _SHORT else data.decode(errors="replace")),
-        wording_digest=zlib.crc32(with_numbers),
+        text_digest=size << 32 | digest,
+        text_length=letters,
+        wording_digest=wording_digest,
         is_mislabelled=None if response.opening.startswith("<") else True,
     )
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut a huge text between words, so that the copies of it stay small."""
+    start = 0
+    while (end := text.find(" ", start + _PIECE)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]
 
 
 def _visible_text(document: Document) -> str:
