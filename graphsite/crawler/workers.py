@@ -133,16 +133,18 @@ class Workers:
                 work.finish(host, job, outcome, outcome.reading)
                 return True
             self._collect()
-            if self._readers.offer((host, job, outcome), outcome.unread, work.frontier.size):
+            batch = self._readers.offer((host, job, outcome), outcome.unread, work.frontier.size)
+            if not batch:
                 return True
             self._unread += 1
             self._recruit(time.monotonic())
         with self._turn_to_read:
-            reading = None if self._ended.is_set() else self._readers.read_here(outcome.unread)
+            readings = [] if self._ended.is_set() else self._readers.read_here(batch)
         with self._lock:
             self._unread -= 1
             if not self._ended.is_set():
-                work.finish(host, job, outcome, reading)
+                for ((host, job, outcome), *_), reading in zip(batch, readings, strict=True):
+                    work.finish(host, job, outcome, reading)
         return True
 
     def _collect(self) -> bool:
