@@ -5,6 +5,7 @@ A manual has hundreds of thousands of such links, so this reads the store's colu
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from urllib.parse import unquote
 
 from graphsite.base import urls
@@ -89,9 +90,15 @@ def _refresh_of(store: Store, page: int) -> int | None:
     return next((row for row in rows if store.targets[row] != page), None)
 
 
-def _matches(written: str, ids: frozenset[str], has_scripts: bool) -> bool:
+@lru_cache(maxsize=1024)
+def _spellings(written: str) -> tuple[str, str]:
+    """Return the two ids that a browser looks for."""
     fragment = (urls.fragment_of("#" + written) or "").partition(":~:")[0]
-    decoded = unquote(fragment)
+    return fragment, unquote(fragment)
+
+
+def _matches(written: str, ids: frozenset[str], has_scripts: bool) -> bool:
+    fragment, decoded = _spellings(written)
     if fragment in ids or decoded in ids or decoded.lower() == "top" or decoded.startswith("svgView("):
         return True
     if not has_scripts:
