@@ -61,7 +61,7 @@ def _storing(store: Store, assets: Iterable[int], members: Collection[object]) -
     facts = [member for member in members if isinstance(member, Fact) and not member.default]
     if len(facts) < len(members):
         return assets
-    mentions = re.compile("|".join({f'"{name}"' for fact in facts for name in fact.stored_names})).search
+    mentions = re.compile("|".join({re.escape(f'"{name}"') for fact in facts for name in fact.stored_names})).search
     return [asset for asset in assets if mentions(store.records[asset].facts or "")]
 
 

@@ -40,8 +40,8 @@ class DeadEnd(Check):
 
 
 def _leads_on(page: Asset) -> bool:
-    for link in page.outbound_links:
-        if (end := link.target.final).internal and end.twins[0] != page:
+    for link in page.outgoing:
+        if link.followable and (end := link.target.final).internal and end.twins[0] != page:
             return True
     return False
 
