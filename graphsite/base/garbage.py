@@ -8,7 +8,7 @@ from contextlib import contextmanager
 def tune_own_process() -> None:
     """Only for a process of graphsite's own, never a caller's."""
     gc.set_threshold(100_000, 20, 100)  # a graph is millions of objects that are never garbage
-    # glibc keeps freed memory up to twice the largest block that it has freed. Else each large page faults it in anew.
+    # A block is made and freed on purpose. glibc then keeps up to twice as much, and reuses it for each large page.
     bytes(8 << 20)
 
 

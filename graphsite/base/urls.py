@@ -17,7 +17,7 @@ _WEB = ("http://", "https://")
 _SCHEME = re.compile(r"[\x00-\x20]*([a-zA-Z][a-zA-Z0-9+.-]*):")
 # A path and query that the WHATWG parser would leave as they are.
 _is_plain_path = re.compile(r"(?:/(?![.%])[\w~!$&()*+,;=:@.%-]*)+(?:\?[\w~!$&()*+,;=:@.%/?-]*)?", re.A).fullmatch
-# The same, below a folder that is some steps up.
+# A plain relative path, after any ../ steps.
 _plain_relative = re.compile(r"((?:\.\./)*+)(\w[\w.-]*+(?:/\w[\w.-]*+)*+/?)", re.A).fullmatch
 _is_plain_fragment = re.compile(r"[\w.:/-]*", re.A).fullmatch
 _ignores_directory = re.compile(r"/|https?://").match

@@ -33,7 +33,7 @@ class Offered(NamedTuple):
 
 
 class _ReaderProcess:
-    """Responses go in batches. Each step is about twice as quick when it is done several times in a row."""
+    """Responses go in batches, which costs both processes less for each."""
 
     def __init__(self, first: Unread, extractors: bytes) -> None:
         self.child, self.is_ready = take_child(), False
@@ -44,6 +44,7 @@ class _ReaderProcess:
         self._room = self._most_bytes = self.child.pipe_bytes // _BATCHES_AHEAD
 
     def take(self, offered: Offered) -> bool:
+        """Add a response to the next batch, and send that if it is large enough. Return False if there is no room."""
         self.is_ready = self.is_ready or (self.child.has_answer() and self.child.receive())
         if offered.size > self._room:
             self.send()
@@ -56,9 +57,9 @@ class _ReaderProcess:
         return True
 
     def give_back(self) -> list[Offered]:
-        """Return half of the batch that waits. The rest is at hand for when the process wants more."""
-        half = len(self._next) // 2
-        given_back, self._next = self._next[half + 1 :], self._next[: half + 1]
+        """Return the smaller half of the batch that waits. The rest is at hand for when the process wants more."""
+        kept = len(self._next) // 2 + 1
+        self._next, given_back = self._next[:kept], self._next[kept:]
         self._room += sum(offered.size for offered in given_back)
         return given_back
 

@@ -101,7 +101,8 @@ class Response:
         return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", value.strip(" \t"))
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_data": self.body, "_chunks": None, "_parsed": {}, "cookies": ()}
+        body = self.body  # first, since it may set `failure`
+        return {**vars(self), "_data": body, "_chunks": None, "_parsed": {}, "cookies": ()}
 
     def _fill(self, size: int) -> None:
         for _ in range(0 if self._data else _GZIP_LAYERS):

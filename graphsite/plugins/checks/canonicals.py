@@ -11,18 +11,19 @@ from graphsite.plugins.html.resources import Document
 
 
 def _names_other_canonical(asset: Asset) -> bool:
+    """An address that differs only in the case of an escape is the asset's own."""
     canonical = asset.raw("canonical")
     if not canonical or canonical == asset.url:
         return False
     return urls.with_upper_case_escapes(canonical) != urls.with_upper_case_escapes(asset.url)
 
 
-def _naming_others(graph: Graph) -> list[Asset]:
+def _with_differing_canonical(graph: Graph) -> list[Asset]:
     return [asset for asset in graph if (canonical := asset.raw("canonical")) and canonical != asset.url]
 
 
-def naming_other_canonicals(graph: Graph) -> list[Asset]:
-    return list(filter(_names_other_canonical, graph.derived(_naming_others)))
+def copies_by_canonical(graph: Graph) -> list[Asset]:
+    return list(filter(_names_other_canonical, graph.derived(_with_differing_canonical)))
 
 
 class BadCanonical(Check):
@@ -32,7 +33,7 @@ class BadCanonical(Check):
     why = "Search engines disregard a canonical that cannot be indexed, and canonicals that disagree."
 
     def run(self, graph: Graph) -> Iterator[Finding]:
-        for page in dict.fromkeys([*graph.derived(_naming_others), *graph.find_assets(problems=bool)]):
+        for page in dict.fromkeys([*graph.derived(_with_differing_canonical), *graph.find_assets(problems=bool)]):
             is_judged = isinstance(page, Document) or (page.is_page and page.status == 200 and page.twins[0] == page)
             if is_judged and (message := _describe(graph, page)):
                 causes = (link for link in page.outgoing if isinstance(link, HtmlCanonical))

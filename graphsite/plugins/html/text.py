@@ -69,7 +69,7 @@ def _visible_text(document: Document) -> str:
 
 def _without_tokens(data: bytes) -> bytes:
     """A token is a long word in which digits follow letters more than once, such as a request's id."""
-    shapes, kept, position = bytearray(data).translate(_SHAPES), [], 0  # quicker than bytes, which look for changes
+    shapes, kept, position = bytearray(data).translate(_SHAPES), [], 0  # bytes.translate is slower
     for found in _TOKEN_END.finditer(shapes):
         start = shapes.rfind(b" ", 0, found.start()) + 1
         if found.end() - start >= _TOKEN_LENGTH:

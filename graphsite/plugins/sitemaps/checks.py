@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from graphsite.plugin import UNREADABLE, Asset, Check, Finding, Graph, Relation, SitemapReference, Source
-from graphsite.plugins.checks.canonicals import naming_other_canonicals
+from graphsite.plugins.checks.canonicals import copies_by_canonical
 from graphsite.plugins.checks.outside import why_unverified
 
 
@@ -90,7 +90,7 @@ class SitemapNonCanonical(_ListedPage):
     why = "The sitemap lists pages that name another as canonical."
 
     def candidates(self, graph: Graph) -> Iterable[Asset]:
-        return graph.derived(naming_other_canonicals)
+        return graph.derived(copies_by_canonical)
 
     def fault(self, asset: Asset) -> str | None:
         return None if asset.noindex or _onward(asset) else f"Its canonical is {asset.canonical}. List that instead."
