@@ -2,6 +2,7 @@
 
 import random
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
@@ -38,11 +39,12 @@ class NotFound:
         self._number = random.randrange(10**8, 10**9)
         self._site_wide: Probe | None = None
         self._by_pattern: dict[str, Probe] = {}
-        # As ordered sets: a page that is rendered is answered twice.
-        self._members: dict[str, dict[int, None]] = defaultdict(dict)
-        self._in_language: dict[str, dict[int, None]] = defaultdict(dict)
+        self._members: dict[str, list[int]] = defaultdict(list)
+        self._in_language: dict[str, list[int]] = defaultdict(list)
         self._by_language: dict[str, Probe] = {}
-        self._seen: dict[int, None] = {}
+        self._seen = array("I")
+        # Flags by asset, since a page that is rendered is answered twice. Sets would be large.
+        self._is_seen, self._is_member = bytearray(), bytearray()
         self._varies: dict[str, bool] = {}
 
     @property
@@ -67,17 +69,23 @@ class NotFound:
         store, (new, answers.unjudged) = self._store, (answers.unjudged, [])
         if not new:
             return
-        self._seen |= dict.fromkeys(new)
+        for flags in (self._is_seen, self._is_member):
+            flags += bytes(len(store.urls) - len(flags))
         for asset in new:
             record = store.records[asset]
+            if not self._is_seen[asset]:
+                self._is_seen[asset] = True
+                self._seen.append(asset)
             if store.redirect_of(asset) is not None:
                 self._judge_by_name(asset)
             # A file on disk answers for itself, so its section has nothing more to tell.
             is_file = record.file or (record.etag and record.last_modified)
-            if record.status != 200 or not is_file or store.asset_fact(asset, "rendered"):
-                self._members[store.site.pattern_of(store.urls[asset])][asset] = None
+            has_section = record.status != 200 or not is_file or store.asset_fact(asset, "rendered")
+            if has_section and not self._is_member[asset]:
+                self._is_member[asset] = True
+                self._members[store.site.pattern_of(store.urls[asset])].append(asset)
                 if (language := patterns.language_of(store.urls[asset])) and language != store.site.prefix:
-                    self._in_language[language][asset] = None
+                    self._in_language[language].append(asset)
         self._mark(self.site_wide, self._seen, answers, is_site_wide=True)
         self._mark_in_languages(answers)
         self._probe_patterns()

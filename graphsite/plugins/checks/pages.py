@@ -1,7 +1,7 @@
 """Checks on pages."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from graphsite.plugin import Asset, Check, Finding, Graph, Source
 
@@ -53,18 +53,15 @@ class DuplicatePage(Check):
     needs_whole_site = True
 
     def run(self, graph: Graph) -> Iterator[Finding]:
-        first: dict[int | None, Asset] = {}
-        copies: dict[Asset, list[Asset]] = defaultdict(list)
+        digests = sorted(page.digest or 0 for page in graph.pages)  # far smaller than a mapping of all pages
+        copies: dict[int, list[Asset]] = {one: [] for one, following in pairwise(digests) if one == following}
         traps = {graph.site.family_of(trap.pattern) for trap in graph.crawl_traps}
-        for page in graph.pages:
-            if traps and graph.site.family_of(page.pattern) in traps:
-                continue  # crawl-trap speaks for it
-            if (original := first.setdefault(page.digest, page)) is not page:
-                copies[original].append(page)
-        for original, others in copies.items():
-            alike = [
-                page for page in (original, *others) if page.meant_for_index and not page.trouble and not page.is_shell
-            ]
+        for page in graph.pages if copies else ():
+            # crawl-trap speaks for a page in a trap.
+            if (digest := page.digest or 0) in copies and not (traps and graph.site.family_of(page.pattern) in traps):
+                copies[digest].append(page)
+        for pages in copies.values():
+            alike = [page for page in pages if page.meant_for_index and not page.trouble and not page.is_shell]
             alike = [page for page in alike if not page.asks_for_password]  # a login stands in for any page
             alike.sort(key=lambda page: (not page.listed, page.depth is None, page.depth, len(page.url)))
             for page in alike[1:]:
