@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import compress
+from itertools import chain, compress
 from operator import attrgetter
 from typing import Any
 
@@ -200,11 +200,14 @@ class _Marked(Sequence[int]):
         return self._count
 
     def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self._by_source())
+
+    def _by_source(self) -> Iterator[Iterable[int]]:
         records, mask = self._store.records, self._mask
         for source in self._store.in_url_order if self._count else ():
             start, stop = records[source].start, records[source].stop
             if mask.find(1, start, stop) >= 0:
-                yield from compress(range(start, stop), mask[start:stop])
+                yield compress(range(start, stop), mask[start:stop])
 
     @cached_property
     def _rows(self) -> "array[int]":
