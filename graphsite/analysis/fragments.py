@@ -62,8 +62,6 @@ def _absent(store: Store, asset: int, fragments: set[str]) -> set[str]:
         if any(store.records[hop].has_fragments for hop in hops) or not _ids_are_known(store, final):
             break
         ids = frozenset(["", *(store.asset_fact(final, "fragments") or ())])
-        if fragments <= ids:
-            break
         has_scripts = bool(store.asset_fact(final, "has_scripts"))
         fragments = {fragment for fragment in fragments - ids if not _matches(fragment, ids, has_scripts)}
         refresh = _refresh_of(store, final)

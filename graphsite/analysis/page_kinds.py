@@ -66,13 +66,17 @@ def repeating_pages(store: Store) -> set[int]:
     return repeats.difference(store.listed)
 
 
+def keeps_title_without_query(store: Store, url: str, title: str | None) -> bool:
+    """Tell a filtered view that does not say it is one. On the home page, a query may well name another page."""
+    location = url.partition("?")[0]
+    plain = store.ids.get(location)
+    return plain is not None and store.asset_fact(plain, "title") == title and not store.site.is_home(location)
+
+
 def _is_view_in_a_trap(store: Store, page: int, families: set[str]) -> bool:
-    """Tell a filtered view that does not say it is one: it has the title of the page without its query."""
     site, url = store.site, store.urls[page]
-    plain = store.ids.get(url.partition("?")[0])
-    if plain is None or site.is_home(store.urls[plain]) or site.family_of(site.pattern_of(url)) not in families:
-        return False
-    return bool(store.asset_fact(plain, "title") == store.asset_fact(page, "title"))
+    is_view = keeps_title_without_query(store, url, store.asset_fact(page, "title"))
+    return is_view and site.family_of(site.pattern_of(url)) in families
 
 
 def _rank(store: Store, page: int) -> tuple[bool, bool, bool, int, str]:

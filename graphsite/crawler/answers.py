@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any
 
 from graphsite.analysis.indexing import MOST_INDEXABLE_SHARE
-from graphsite.analysis.page_kinds import asks_to_be_indexed
+from graphsite.analysis.page_kinds import asks_to_be_indexed, keeps_title_without_query
 from graphsite.base import actions, limits, urls
 from graphsite.model.record import Record
 from graphsite.model.trouble import Trouble
@@ -150,22 +150,18 @@ class Answers:
     def _is_seen_under_another_token(self, url: str, facts: dict[str, Any]) -> bool:
         """Such a page may show a quotation or an advertisement at random, and so seem new."""
         masked = actions.masked(url)
+        if masked == url:
+            return False
         variant = hash((masked, facts.get("title")))
-        is_seen = masked != url and variant in self._variants
-        if masked != url:
-            self._variants.add(variant)
+        is_seen = variant in self._variants
+        self._variants.add(variant)
         return is_seen
 
     def _only_filters(self, url: str, facts: dict[str, Any]) -> bool:
         """Tell whether a query only combines parameters that others have had, on a page that keeps its title."""
-        location, _, query = url.partition("?")
-        plain = self._store.ids.get(location)
-        if (
-            plain is None
-            or self._store.asset_fact(plain, "title") != facts.get("title")
-            or self._store.site.is_home(location)
-        ):
+        if not keeps_title_without_query(self._store, url, facts.get("title")):
             return False
+        location, _, query = url.partition("?")
         parts, known = set(query.split("&")), self._query_parts[location]
         is_combined = len(parts) > 1 and parts <= known
         known |= parts

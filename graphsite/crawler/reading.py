@@ -117,7 +117,7 @@ class ReadingBuilder:
             return
         kind = self._types.setdefault(links.type, 2 * len(self._types))
         self._hrefs += links.hrefs
-        self._kinds.extend(map(kind.__add__, links.nofollow) if links.nofollow else bytes([kind]) * count)
+        self._kinds += bytes([kind + no for no in links.nofollow]) if links.nofollow else bytes([kind]) * count
         for name, values in links.columns.items():
             column = self._columns.get(name)
             if column is None:

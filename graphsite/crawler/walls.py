@@ -126,9 +126,9 @@ class Walls:
         store = self._store
         for asset, record in enumerate(store.records):
             if record.status in TEMPORARY_REDIRECTS and not record.trouble:
-                end = store.records[store.chain(asset)[-1]]
-                if end.trouble == Trouble.WALL and store.site.contains(store.urls[store.chain(asset)[-1]]):
-                    store.amend(asset, Trouble.WALL, end.error or "")
+                end = store.chain(asset)[-1]
+                if store.records[end].trouble == Trouble.WALL and store.site.contains(store.urls[end]):
+                    store.amend(asset, Trouble.WALL, store.records[end].error or "")
 
     def _was_rendered(self, key: int) -> bool:
         return bool(self._store.asset_fact(next(iter(self._answers.shared[key])), "rendered"))

@@ -148,7 +148,7 @@ def load(state_row: tuple[str, int] | None, cursor: sqlite3.Cursor, registry: Re
 
 
 def _load_batch(store: Store, batch: list[tuple[Any, ...]]) -> None:
-    """A column at a time, which takes half as long as a row at a time."""
+    """A column at a time, which is quicker than a row at a time."""
     numbers, *columns, checksums = zip(*batch, strict=True)
     if tuple(map(_checksum, *columns)) != checksums:
         raise DamageError("an asset does not match its checksum")

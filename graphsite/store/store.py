@@ -281,7 +281,7 @@ class Store:
     def chain(self, asset: int) -> list[int]:
         """Return an asset and those that its redirects pass through, up to a repeat or the limit."""
         chain = [asset]
-        while self.records[chain[-1]].status in REDIRECT_STATUSES and len(chain) <= limits.REDIRECTS:
+        while len(chain) <= limits.REDIRECTS:
             following = self.redirect_of(chain[-1])
             if following is None or following in chain:
                 break

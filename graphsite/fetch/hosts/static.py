@@ -47,8 +47,6 @@ class StaticHost:
         if path.startswith(self.own_paths):
             return ELSEWHERE
         from_files = self.from_files(path, query)
-        if not self.redirects.rules:
-            return from_files
         rule, values = self.redirects.first(unquote(path), query) or (None, {})
         if rule is None or (from_files.status != 404 and not rule.forced):
             return from_files

@@ -68,8 +68,7 @@ class PageReader:
         for element in document.select("[background]"):
             if element.tag in _TAKES_BACKGROUND:
                 self._add(types.HtmlImage, element.attr("background"), element.source_line)
-        if "link" in self._response.headers or "refresh" in self._response.headers:
-            self._read_headers()
+        self._read_headers()
         base = self._base_of(document)
         yield base
         yield text_facts(document, self._response)  # first: on a huge page, its memory is then free for the anchors
